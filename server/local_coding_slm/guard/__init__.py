@@ -1,0 +1,1 @@
+"""Pure rules about what may be contacted, loaded and sent."""

@@ -1,0 +1,56 @@
+"""Which model tags may be used."""
+
+import re
+
+from local_coding_slm.errors import Code, SlmError
+
+_OFFICIAL_SIZES = {
+    "codegemma": "latest 2b 7b",
+    "codellama": "latest 7b 13b 34b",
+    "codestral": "latest 22b",
+    "deepseek-coder-v2": "latest 16b",
+    "devstral": "latest 24b",
+    "devstral-small-2": "latest 24b",
+    "gemma3": "latest 1b 4b 12b 27b",
+    "gpt-oss": "latest 20b 120b",
+    "llama3.1": "latest 8b 70b",
+    "llama3.2": "latest 1b 3b",
+    "mistral-small3.2": "latest 24b",
+    "phi4": "latest 14b",
+    "qwen2.5-coder": "latest 0.5b 1.5b 3b 7b 14b 32b",
+    "qwen3": "latest 0.6b 1.7b 4b 8b 14b 30b 32b",
+    "qwen3-coder": "latest 30b",
+    "qwen3.5": "latest 0.8b 2b 4b 9b 27b 35b",
+}
+OFFICIAL_TAGS = frozenset(f"{name}:{size}" for name, sizes in _OFFICIAL_SIZES.items() for size in sizes.split())
+
+_CLOUD = re.compile(r"[:-]cloud(?::|$)")
+
+
+def full_tag(tag: str) -> str:
+    """The spelling under which two names of one model compare equal."""
+    tag = tag.strip().lower()
+    return tag if ":" in tag.rsplit("/", 1)[-1] else f"{tag}:latest"
+
+
+def is_official(tag: str) -> bool:
+    return full_tag(tag) in OFFICIAL_TAGS
+
+
+def cloud_refusal(tag: str) -> SlmError:
+    return SlmError(
+        Code.MODEL_NOT_ALLOWED,
+        f"{tag} is a cloud model: Ollama would pass the prompt on to a hosted service.",
+        "Set OLLAMA_FAST_MODEL and OLLAMA_STRONG_MODEL to models that run on the host.",
+    )
+
+
+def check_tag(tag: str, *, allow_unofficial: bool) -> None:
+    if _CLOUD.search(full_tag(tag)):
+        raise cloud_refusal(tag)
+    if not (allow_unofficial or is_official(tag)):
+        raise SlmError(
+            Code.MODEL_NOT_ALLOWED,
+            f"{tag} is not on the list of official Ollama library tags.",
+            "Use an official tag such as qwen3.5:9b, or set OLLAMA_ALLOW_UNOFFICIAL_TAGS=1 if you trust it.",
+        )
