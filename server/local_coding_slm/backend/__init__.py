@@ -1,0 +1,1 @@
+"""The model host: a protocol, and Ollama behind it."""

@@ -1,0 +1,260 @@
+"""Ollama's HTTP API as a Backend."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import ValidationError
+
+from local_coding_slm.backend import ollama_faults as faults
+from local_coding_slm.backend import ollama_wire as wire
+from local_coding_slm.backend.protocol import (
+    ChatRequest,
+    Completion,
+    InstalledModel,
+    LoadedModel,
+    PullProgress,
+    find_model,
+)
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.tags import check_tag, cloud_refusal
+from local_coding_slm.settings import Settings
+
+_CONNECT_SECONDS = 5.0
+_LOOKUP_SECONDS = 10.0
+_WINDOW_CACHE_SECONDS = 60.0
+_MAX_REPLY_BYTES = 32 << 20
+_MAX_LINE_BYTES = 4 << 20
+_TEMPERATURE = 0.2
+
+_Wire = TypeVar("_Wire", bound=wire.Wire)
+
+
+class Ollama:
+    """Close it after use, for example with `contextlib.aclosing`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._windows: dict[str, tuple[float, int]] = {}
+        self._http = httpx.AsyncClient(
+            base_url=settings.base_url,
+            # A proxy variable or a redirect would take the prompt elsewhere.
+            trust_env=False,
+            follow_redirects=False,
+            # Loading the CA bundle is slow, and plain HTTP has no use for it.
+            verify=settings.base_url.startswith("https"),
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            headers={"Accept-Encoding": "identity"},
+        )
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def version(self) -> str:
+        return (await self._look_up("/api/version", wire.Version)).version
+
+    async def installed(self) -> list[InstalledModel]:
+        listed = (await self._look_up("/api/tags", wire.Models)).models or []
+        return [InstalledModel(row.name, row.size, row.digest, bool(row.remote_host)) for row in listed]
+
+    async def loaded(self) -> list[LoadedModel]:
+        listed = (await self._look_up("/api/ps", wire.Models)).models or []
+        return [LoadedModel(row.name, row.size, row.size_vram, row.context_length, row.expires_at) for row in listed]
+
+    async def window(self, tag: str) -> int:
+        expires, window = self._windows.get(tag, (0.0, 0))
+        if time.monotonic() >= expires:
+            check_tag(tag, allow_unofficial=self._settings.allow_unofficial_tags)
+            trained = (await self._show(tag, verbose=False)).trained_context
+            window = min(self._settings.num_ctx, trained or self._settings.num_ctx)
+            self._windows[tag] = (time.monotonic() + _WINDOW_CACHE_SECONDS, window)
+        return window
+
+    async def architecture(self, tag: str) -> Mapping[str, Any]:
+        info = (await self._show(tag, verbose=True)).model_info or {}
+        return {key: value for key, value in info.items() if not key.startswith("tokenizer.")}
+
+    async def chat(self, request: ChatRequest, on_token: Callable[[], None]) -> Completion:
+        body = self._chat_body(request.tag)
+        body["messages"] = [{"role": turn.role, "content": turn.content} for turn in request.messages]
+        body["options"] |= {"num_predict": request.max_tokens, "temperature": _TEMPERATURE}
+        if request.schema is not None:
+            body["format"] = request.schema
+        stream = _ChatStream(request, on_token)
+        async with self._request("/api/chat", body) as response, aclosing(_lines(response)) as lines:
+            try:
+                async for line in lines:
+                    stream.take(line)
+            except httpx.HTTPError as error:
+                if not stream.answering:
+                    raise faults.unreachable(self._settings) from error
+        return stream.completion()
+
+    async def load(self, tag: str) -> None:
+        await self.window(tag)
+        await self._settle(self._chat_body(tag))
+
+    async def unload(self, tag: str) -> None:
+        await self._settle(self._chat_body(tag) | {"keep_alive": 0})
+
+    async def pull(self, tag: str) -> AsyncGenerator[PullProgress]:
+        check_tag(tag, allow_unofficial=self._settings.allow_unofficial_tags)
+        status = ""
+        async with (
+            self._request("/api/pull", {"model": tag}) as response,
+            aclosing(_lines(response)) as lines,
+        ):
+            async for raw in lines:
+                line = _parse(raw, wire.PullLine)
+                if line.error is not None:
+                    raise faults.from_pull(line.error, tag)
+                status = line.status
+                yield PullProgress(status, line.digest, line.total, line.completed)
+        if status != "success":
+            raise faults.from_pull("nothing more", tag)
+
+    def _chat_body(self, tag: str) -> dict[str, Any]:
+        """What every request shares: a different num_ctx or shift makes Ollama reload the model."""
+        keep_alive = self._settings.keep_alive
+        return {
+            "model": tag,
+            "messages": [],
+            "stream": True,
+            "think": False,
+            "truncate": False,
+            "shift": False,
+            # Ollama reads a bare number of seconds only as a JSON number.
+            "keep_alive": int(keep_alive) if keep_alive.lstrip("-").isdigit() else keep_alive,
+            "options": {"num_ctx": self._settings.num_ctx},
+        }
+
+    async def _settle(self, body: Mapping[str, Any]) -> None:
+        """Send a chat with no messages, which only loads or unloads."""
+        seconds = max(self._settings.fast_timeout, self._settings.strong_timeout)
+        try:
+            async with asyncio.timeout(seconds), self._request("/api/chat", body) as response:
+                line = _parse((await _read(response)).strip().rpartition(b"\n")[2], wire.ChatLine)
+        except TimeoutError:
+            raise SlmError(
+                Code.TIMEOUT, f"{body['model']} was not ready in {seconds:g} s.", "Raise SLM_STRONG_TIMEOUT."
+            ) from None
+        if line.error is not None:
+            raise faults.from_stream(line.error, body["model"], answering=False)
+
+    async def _show(self, tag: str, *, verbose: bool) -> wire.Shown:
+        # The list comes first: showing a cloud stub would already contact the hosted service.
+        listed = find_model(await self.installed(), tag)
+        if listed is None:
+            raise faults.not_installed(tag)
+        if listed.cloud:
+            raise cloud_refusal(tag)
+        shown = await self._look_up("/api/show", wire.Shown, {"model": tag, "verbose": verbose})
+        if shown.remote_host:
+            raise cloud_refusal(tag)
+        return shown
+
+    async def _look_up(self, path: str, shape: type[_Wire], body: Mapping[str, Any] | None = None) -> _Wire:
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS), self._request(path, body) as response:
+                return _parse(await _read(response), shape)
+        except TimeoutError:
+            raise faults.unreachable(self._settings) from None
+
+    @asynccontextmanager
+    async def _request(self, path: str, body: Mapping[str, Any] | None) -> AsyncIterator[httpx.Response]:
+        try:
+            async with self._http.stream("POST" if body else "GET", path, json=body) as response:
+                if response.status_code != 200:
+                    tag = body["model"] if body else ""
+                    raise faults.from_status(response.status_code, await _read(response), tag)
+                yield response
+        except httpx.HTTPError as error:
+            raise faults.unreachable(self._settings) from error
+
+
+class _ChatStream:
+    """Collects a chat stream, and hands out a Completion only if it ended properly."""
+
+    def __init__(self, request: ChatRequest, on_token: Callable[[], None]) -> None:
+        self._request = request
+        self._on_token = on_token
+        self._pieces: list[str] = []
+        self._tool_calls: list[object] = []
+        self._bytes = 0
+        self._last: wire.ChatLine | None = None
+        self.answering = False
+
+    def take(self, raw: bytes) -> None:
+        self._bytes += len(raw)
+        if self._bytes > _MAX_REPLY_BYTES:
+            raise faults.not_ollama("it goes on far past the answer limit")
+        try:
+            line = _parse(raw, wire.ChatLine)
+        except SlmError:
+            if self.answering:
+                raise faults.truncated("a line of the stream is damaged") from None
+            raise
+        if line.error is not None:
+            raise faults.from_stream(line.error, self._request.tag, answering=self.answering)
+        if "done" not in line.model_fields_set and line.message is None:
+            raise faults.not_ollama("it is not a chat stream")
+        said = line.message
+        if said and (said.content or said.thinking or said.tool_calls):
+            self.answering = True
+            self._pieces.append(said.content)
+            self._tool_calls += said.tool_calls or []
+            self._on_token()
+        if line.done:
+            self._last = line
+
+    def completion(self) -> Completion:
+        last, window = self._last, self._request.window
+        if last is None:
+            raise faults.truncated("the stream ended with no final message")
+        # Some models cut a prompt despite `truncate: false`; these counts are the only sign of it.
+        counted = last.prompt_eval_count or 0
+        if counted >= window or counted == window // 2 + 2:
+            raise faults.prompt_was_cut(self._request.tag)
+        return Completion(
+            text="".join(self._pieces),
+            hit_limit=last.done_reason == "length",
+            tool_calls=tuple(self._tool_calls),
+            prompt_tokens=last.prompt_eval_count,
+            answer_tokens=last.eval_count,
+            load_ms=last.load_duration / 1e6,
+            prompt_ms=last.prompt_eval_duration / 1e6,
+            answer_ms=last.eval_duration / 1e6,
+        )
+
+
+def _parse(raw: bytes, shape: type[_Wire]) -> _Wire:
+    try:
+        return shape.model_validate_json(raw)
+    except ValidationError:
+        raise faults.not_ollama("it is not the JSON that was expected") from None
+
+
+async def _read(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > _MAX_REPLY_BYTES:
+            raise faults.not_ollama("it is far too long")
+    return bytes(body)
+
+
+async def _lines(response: httpx.Response) -> AsyncGenerator[bytes]:
+    # httpx's own aiter_lines also splits at U+0085 and U+2028, which a JSON string may hold unescaped.
+    rest = b""
+    async for chunk in response.aiter_raw():
+        *lines, rest = (rest + chunk).split(b"\n")
+        if len(rest) > _MAX_LINE_BYTES:
+            raise faults.not_ollama("a line of it is far too long")
+        for line in lines:
+            if line.strip():
+                yield line
+    if rest.strip():
+        yield rest
