@@ -1,0 +1,1 @@
+"""The SQLite record of calls, written by every server and read by the console."""

@@ -1,0 +1,129 @@
+"""The operator's side of the journal: reading it, and the few marks that an operator makes."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.journal.database import IS_OPEN, NEXT_REV, Database, is_damage
+from local_coding_slm.journal.presence import close_dead_servers
+from local_coding_slm.journal.records import CALL_COLUMNS, Call, Exchange, ServerRun, Verdict
+
+_CALLS = f"SELECT {', '.join(CALL_COLUMNS)} FROM calls"
+_IS_FAULT = "(status IN ('error', 'interrupted') OR escalation IS NOT NULL)"
+_SEARCHED = ("id", "client", "tool", "model", "tier", "status", "error", "verdict", "task", "paths")
+
+
+class Journal:
+    """Safe to share between threads. A journal that cannot be read raises SlmError."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+        self._database = Database(state_dir)
+        self._turn = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._turn:
+            self._database.close()
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[sqlite3.Row]:
+        with self._using() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def calls_where(self, condition: str, values: Sequence[object] = (), *, limit: int) -> list[Call]:
+        """The newest calls that meet an SQL condition, oldest first."""
+        rows = self.rows(f"{_CALLS} WHERE {condition} ORDER BY seq DESC LIMIT ?", [*values, limit])
+        return [Call.from_row(dict(row)) for row in reversed(rows)]
+
+    def latest(self, limit: int, *, search: str = "", faults_only: bool = False) -> list[Call]:
+        words = search.lower().split()
+        haystack = " || ' ' || ".join(f"coalesce({column}, '')" for column in _SEARCHED)
+        conditions = [_IS_FAULT if faults_only else "1", *[f"instr(lower({haystack}), ?)"] * len(words)]
+        return self.calls_where(" AND ".join(conditions), words, limit=limit)
+
+    def revision(self) -> int:
+        return int(self.rows("SELECT coalesce(max(rev), 0) FROM calls")[0][0])
+
+    def changed_since(self, revision: int) -> list[Call]:
+        rows = self.rows(f"{_CALLS} WHERE rev > ? ORDER BY rev", [revision])
+        return [Call.from_row(dict(row)) for row in rows]
+
+    def call(self, call_id: str) -> Call:
+        for call in self.calls_where("id = ?", [call_id], limit=1):
+            return call
+        raise SlmError(
+            Code.INVALID_INPUT,
+            f"The journal has no call {call_id}.",
+            "Take an id from `local-coding-slm log`.",
+        )
+
+    def open_counts(self) -> tuple[int, int]:
+        """How many calls are running, and how many are queued."""
+        statuses = [row[0] for row in self.rows(f"SELECT status FROM calls WHERE {IS_OPEN}")]
+        return statuses.count("running"), statuses.count("queued")
+
+    def exchanges(self, call_id: str) -> list[Exchange]:
+        rows = self.rows("SELECT prompt, answer FROM exchanges WHERE call_id = ? ORDER BY rowid", [call_id])
+        return [Exchange(*row) for row in rows]
+
+    def servers(self, *, running_only: bool = True) -> list[ServerRun]:
+        self.sweep()
+        condition = "ended_at IS NULL" if running_only else "1"
+        return [ServerRun(**row) for row in self.rows(f"SELECT * FROM servers WHERE {condition} ORDER BY started_at")]
+
+    def damaged_files(self) -> list[Path]:
+        return self._database.damaged_files()
+
+    def sweep(self) -> None:
+        """Mark the open calls of dead servers as interrupted, where the journal can be written."""
+        with self._using() as connection, suppress(sqlite3.OperationalError, OSError):
+            close_dead_servers(connection, self._state_dir)
+
+    def set_verdict(self, call_id: str, verdict: Verdict) -> None:
+        call = self.call(call_id)
+        if call.status != "ok":
+            raise SlmError(
+                Code.INVALID_INPUT,
+                f"Call {call_id} has no answer to judge: its status is {call.status}.",
+                "Give verdicts to calls that ended ok.",
+            )
+        self.rows(f"UPDATE calls SET verdict = ?, rev = {NEXT_REV} WHERE id = ?", [verdict, call_id])
+
+    def request_cancel(self, call_id: str) -> None:
+        """The server that holds the call looks for this mark while the call is open."""
+        self.rows(f"UPDATE calls SET cancel_requested = 1 WHERE id = ? AND {IS_OPEN}", [call_id])
+
+    def purge_exchanges(self) -> int:
+        """Erase every captured prompt and answer, from the write-ahead log too."""
+        with self._using() as connection:
+            erased = connection.execute("DELETE FROM exchanges").rowcount
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise SlmError(
+                    Code.HOST_BUSY,
+                    "The captures are deleted, but another reader keeps copies of them in the journal's log.",
+                    "Purge again in a moment.",
+                )
+            return erased
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        with self._turn:
+            try:
+                yield self._database.connection()
+            except (sqlite3.Error, OSError) as error:
+                next_step = "Check that its folder is writable and that the disk has room."
+                if is_damage(error):
+                    with suppress(OSError):
+                        self._database.set_aside()
+                        next_step = "It was set aside in the same folder, and a new one begins. Try again."
+                message = f"The journal {self._database.path} cannot be used: {error}."
+                raise SlmError(Code.INVALID_SETTINGS, message, next_step) from error
