@@ -1,0 +1,3 @@
+from slm_console.cli.entry import main
+
+main()

@@ -1,0 +1,41 @@
+"""The one command. `serve` is dispatched before anything else is imported, because IDEs wait for it."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.errors import Code, SlmError
+
+_WRONG_USE = (Code.INVALID_INPUT, Code.INVALID_SETTINGS)
+
+
+def main() -> None:
+    arguments = _take_global_options(sys.argv[1:])
+    try:
+        if arguments == ["serve"]:
+            from slm_console.cli.serve import serve
+
+            serve()
+        else:
+            from slm_console.cli.app import app
+
+            app(arguments, prog_name=PRODUCT)
+    except SlmError as error:
+        from slm_console.cli.output import print_error
+
+        print_error(error)
+        sys.exit(2 if error.code in _WRONG_USE else 1)
+
+
+def _take_global_options(arguments: list[str]) -> list[str]:
+    """These go before or after any command, and into the environment so that child processes share them."""
+    parser = argparse.ArgumentParser(PRODUCT, add_help=False, allow_abbrev=False)
+    parser.add_argument("--env-file", dest="SLM_ENV_FILE")
+    parser.add_argument("--home", dest="SLM_HOME")
+    options, rest = parser.parse_known_args(arguments)
+    for key, path in vars(options).items():
+        if path:
+            os.environ[key] = str(Path(path).expanduser().absolute())
+    return rest

@@ -1,0 +1,106 @@
+"""Starts a real stdio server and calls it, as an IDE would."""
+
+import json
+import os
+import tempfile
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client
+from mcp.types import CallToolResult, Implementation, TextContent
+
+from local_coding_slm import __version__
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.launcher import product_command
+from local_coding_slm.tools.quirks import META_KEY
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    call_id: str | None
+    """The call's id in the journal."""
+    text: str
+    """The answer; after `output_limit`, the incomplete text."""
+    notes: str
+    error: SlmError | None
+
+
+class ServerConnection:
+    def __init__(self, session: ClientSession) -> None:
+        self._session = session
+
+    async def tool_names(self) -> list[str]:
+        return [tool.name for tool in (await self._session.list_tools()).tools]
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, Any], on_progress: Callable[[str], None] | None = None
+    ) -> ToolReply:
+        """Call a tool and collect its whole reply, however long it runs and however many pages it has."""
+
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            if on_progress and message:
+                on_progress(message)
+
+        pages: list[str] = []
+        while True:
+            result = await self._session.call_tool(tool, dict(arguments), progress_callback=report)
+            meta = (result.meta or {}).get(META_KEY, {})
+            blocks = [block.text for block in result.content if isinstance(block, TextContent)]
+            error = _error(result, blocks)
+            if not meta.get("running"):
+                pages += blocks[:1]
+            if "next_offset" not in meta:
+                return ToolReply(meta.get("id"), "".join(pages), "\n".join(blocks[1:]), error)
+            tool, arguments = "local_result", {"id": meta["id"], "offset": meta["next_offset"]}
+
+
+@asynccontextmanager
+async def open_server(
+    client: str,
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    command: Sequence[str] | None = None,
+) -> AsyncIterator[ServerConnection]:
+    """`client` is the name in the journal; `env` is laid over this process's environment."""
+    program, *arguments = command or [*product_command(), "serve"]
+    parameters = StdioServerParameters(command=program, args=arguments, env={**os.environ, **(env or {})}, cwd=cwd)
+    identity = Implementation(name=client, version=__version__)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+        started = False
+        try:
+            async with (
+                stdio_client(parameters, stderr) as pipes,
+                ClientSession(*pipes, client_info=identity) as session,
+            ):
+                await session.initialize()
+                started = True
+                yield ServerConnection(session)
+        except Exception as raised:
+            error = _sole_cause(raised)
+            if started and not isinstance(error, MCPError):
+                raise error from None
+            stderr.seek(0)
+            said = stderr.read()[-1000:].strip() or str(error)
+            raise SlmError(
+                Code.HOST_ERROR if started else Code.INVALID_SETTINGS,
+                f"The server {'stopped' if started else 'did not start'}: {said}",
+                "Run `local-coding-slm status`.",
+            ) from error
+
+
+def _sole_cause(error: BaseException) -> BaseException:
+    """The SDK's task groups wrap whatever passes through them."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+def _error(result: CallToolResult, blocks: list[str]) -> SlmError | None:
+    if not result.is_error:
+        return None
+    fields = json.loads(blocks.pop(0))
+    return SlmError(Code(fields.pop("error")), fields.pop("message"), fields.pop("next"), details=fields)

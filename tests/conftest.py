@@ -1,0 +1,100 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from local_coding_slm.errors import SlmError
+from local_coding_slm.journal.reader import Journal
+from local_coding_slm.launcher import product_command
+from local_coding_slm.settings import KEYS, save_user_settings
+from tests.support.requirements import unavailable
+from tests.support.scripted_ollama import ScriptedOllama
+from tests.support.stdio import StdioServer
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def slm_home(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the developer's own settings, journal and Ollama."""
+    home = tmp_path_factory.mktemp("slm-home")
+    for key in (*KEYS, "CLAUDE_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS"):
+        monkeypatch.delenv(key, raising=False)
+    monkeypatch.setenv("SLM_HOME", str(home))
+    monkeypatch.setenv("SLM_ENV_FILE", os.devnull)
+    save_user_settings({"OLLAMA_BASE_URL": "http://127.0.0.1:9", "SLM_WARM_UP": "0"})
+    return home
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The user's project: the working directory of servers and commands."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def ollama(slm_home):
+    """A scripted host that the user's settings point at."""
+    host = ScriptedOllama().start()
+    save_user_settings({"OLLAMA_BASE_URL": host.url})
+    yield host
+    host.stop()
+
+
+@pytest.fixture
+def journal(slm_home):
+    with Journal(slm_home / "state") as opened:
+        yield opened
+
+
+@pytest.fixture
+def start_server(project):
+    started = []
+
+    def start(client="test-client", *, cwd=project, roots=None, **env):
+        started.append(StdioServer(cwd, env))
+        return started[-1].initialize(client, roots) if client else started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def cli(project):
+    def run(*arguments, cwd=project, env=None, input=""):
+        return subprocess.run(
+            [*product_command(), *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            input=input,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def trial_host():
+    from slm_console.trial.host import running_trial_host
+
+    try:
+        with running_trial_host(threads=1) as host:
+            yield host
+    except SlmError as error:
+        unavailable(f"the real Ollama cannot be had: {error.message}")
+
+
+@pytest.fixture
+def live(trial_host, slm_home):
+    """The real Ollama and small model, which the user's settings point at. Mark the test `live`."""
+    save_user_settings(trial_host.settings)
+    return trial_host
