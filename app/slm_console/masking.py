@@ -1,0 +1,72 @@
+"""Taking what identifies a person or a machine out of text, for screenshots and published reports."""
+
+import getpass
+import re
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
+
+_IPV4 = r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)"
+_IPV6 = r"(?<!\w)(?:[0-9a-f]{1,4}|(?=::))(?::[0-9a-f]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?(?!\w)"
+_ADDRESS = re.compile(f"{_IPV6}|{_IPV4}", re.IGNORECASE)
+
+# The product's own words stay readable, even for a host that is called "local".
+_OWN_WORDS = r"local-coding-slm|local-first|local-only|localhost|local_[a-z]+|<(?:name|host|user|address)>"
+_ANY_HOME = r"(?:(?<![\w.])/home/|(?:\b[a-z]:)?[\\/]+Users[\\/]+)[^\\/\s:'\"`]+"
+
+
+def addresses_in(text: str) -> Iterator[tuple[re.Match[str], IPv4Address | IPv6Address]]:
+    """Every IP address in a text. Times of day and version numbers that only resemble one are left out."""
+    for match in _ADDRESS.finditer(text):
+        # A colon after an IPv6 address may be the sentence's own.
+        for candidate in (match[0], match[0].removesuffix(":")):
+            with suppress(ValueError):
+                yield match, ip_address(candidate)
+                break
+
+
+class Mask:
+    """Replaces the given names, this machine's host and user name, non-loopback addresses and home paths."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        machine = socket.gethostname()
+        placeholders = dict.fromkeys(names, "<name>") | dict.fromkeys([machine, machine.partition(".")[0]], "<host>")
+        with suppress(KeyError, OSError):
+            placeholders[getpass.getuser()] = "<user>"
+        # Addresses have their own rule, under which loopback stays.
+        words = [name for name in placeholders if name.strip() and not _ADDRESS.fullmatch(name)]
+        self._placeholders = {name.lower(): placeholders[name] for name in words}
+        homes = "|".join([*_home_patterns(), _ANY_HOME])
+        named = "|".join(map(_name_pattern, sorted(words, key=len, reverse=True))) or "(?!)"
+        self._pattern = re.compile(
+            rf"(?P<home>{homes})|(?<![^\W_])(?P<own>{_OWN_WORDS})(?![\w.-]*[.-]\w)"
+            rf"|(?<![^\W_])(?P<name>{named})(?![^\W_])",
+            re.IGNORECASE,
+        )
+
+    def __call__(self, text: str) -> str:
+        for match, address in reversed(list(addresses_in(text))):
+            if not (address.is_loopback or address.is_unspecified):
+                text = f"{text[: match.start()]}<address>{text[match.end() :]}"
+        return self._pattern.sub(self._placeholder, text)
+
+    def _placeholder(self, match: re.Match[str]) -> str:
+        if match["home"]:
+            return "~"
+        return match["own"] or self._placeholders.get(match["name"].lower(), "<name>")
+
+
+def _name_pattern(name: str) -> str:
+    # A host called "gpu" must not turn "100% GPU" into a riddle.
+    return re.escape(name) if len(name) > 3 else f"(?-i:{re.escape(name)})"
+
+
+def _home_patterns() -> list[str]:
+    """The home folder, with either kind of slash, single or doubled as in JSON."""
+    with suppress(RuntimeError):
+        home = Path.home()
+        spellings = {str(path) for path in (home, home.resolve()) if path.parent != path}
+        return [r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", path))) + r"(?![\w-])" for path in spellings]
+    return []
