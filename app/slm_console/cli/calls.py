@@ -1,3 +1,139 @@
+"""`call`, `log`, `apply` and `verdict`."""
+
+import time
+from contextlib import suppress
+from typing import Annotated, Any
+
 import typer
 
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.journal.records import Call, Verdict
+from slm_console.cli.output import JsonFlag, print_error, print_json, say, warn
+from slm_console.display import date_time, duration, one_line
+
 commands = typer.Typer()
+
+_FOLLOW_SECONDS = 0.2
+CallId = Annotated[str, typer.Argument(metavar="ID", help="The call's id, as in the reply or the log.")]
+
+
+@commands.command()
+def call(
+    tool: Annotated[str, typer.Argument(help="For example local_explain or local_status.")],
+    args: Annotated[str, typer.Option(metavar="JSON", help="The tool's arguments, as a JSON object.")] = "{}",
+    task: Annotated[str | None, typer.Option(help="The task, or the instruction.")] = None,
+    file: Annotated[list[str] | None, typer.Option(metavar="PATH", help="A file to send; repeat for more.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make one tool call through a real stdio server."""
+    import asyncio
+
+    from local_coding_slm.settings import load_settings
+    from slm_console.mcp_client import ToolReply, open_server
+
+    arguments = _arguments(tool, args, task, file or [])
+    load_settings()
+
+    async def make_call() -> ToolReply:
+        async with open_server("slm-call", env={"SLM_WARM_UP": "0"}) as server:
+            return await server.call(tool, arguments)
+
+    reply = asyncio.run(make_call())
+    if as_json:
+        failure = reply.error.as_json() if reply.error else {}
+        print_json({"id": reply.call_id, "text": reply.text, "notes": reply.notes, **failure})
+    else:
+        if reply.text:
+            say(reply.text)
+        if reply.notes:
+            warn(reply.notes)
+        if reply.error:
+            print_error(reply.error)
+    raise typer.Exit(1 if reply.error else 0)
+
+
+def _arguments(tool: str, text: str, task: str | None, files: list[str]) -> dict[str, Any]:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        arguments = TypeAdapter(dict[str, Any]).validate_json(text)
+    except ValidationError as error:
+        message = f"--args is not a JSON object: {error.errors()[0]['msg']}."
+        raise SlmError(Code.INVALID_INPUT, message, """Write it as in --args '{"task": "Explain it"}'.""") from None
+    if task is not None:
+        arguments["instruction" if tool in ("local_task", "local_map") else "task"] = task
+    if tool == "local_map" and len(files) == 1:
+        arguments["file"] = files[0]
+    elif files:
+        given = arguments.get("files", [])
+        arguments["files"] = [*(given if isinstance(given, list) else [given]), *files]
+    return arguments
+
+
+@commands.command()
+def log(
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing calls as they change.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, max=1 << 62, help="How many calls.")] = 50,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the newest calls, oldest first."""
+    from local_coding_slm.journal.reader import Journal
+    from local_coding_slm.settings import load_folders
+
+    def show(call: Call) -> None:
+        if as_json:
+            print_json(call.as_json(), indent=None)
+        else:
+            say(_log_line(call))
+
+    with Journal(load_folders().state) as journal, suppress(KeyboardInterrupt):
+        journal.sweep()
+        revision = journal.revision()
+        calls = journal.latest(limit)
+        for each in calls:
+            show(each)
+        if not calls and not as_json:
+            warn("No calls yet. Make one with `local-coding-slm call`, or connect an agent.")
+        while follow:
+            time.sleep(_FOLLOW_SECONDS)
+            journal.sweep()
+            for each in journal.changed_since(revision):
+                revision = each.rev
+                show(each)
+
+
+def _log_line(call: Call) -> str:
+    escalated = call.escalation and f"escalated to {call.escalation['to']} ({call.escalation['reason']})"
+    outcome = ", ".join(filter(None, [call.error or call.status, escalated, call.verdict]))
+    who = f"{one_line(call.client):<16}  {call.tool:<20}  {call.model or '-':<16}"
+    took = f"{duration(call.total_ms):>7}"
+    return "  ".join([date_time(call.started_at), call.id, who, took, outcome, one_line(call.task)])
+
+
+@commands.command()
+def apply(patch_id: CallId, as_json: JsonFlag = False) -> None:
+    """Apply a saved patch to the workspace that it was made in: all of it, or nothing."""
+    from local_coding_slm.delegation.patches import PatchStore
+    from local_coding_slm.settings import load_folders
+
+    store = PatchStore(load_folders().state)
+    try:
+        paths = [change.path for change in store.apply(patch_id).changes]
+    except SlmError as refusal:
+        print_error(refusal)
+        raise typer.Exit(1) from None
+    if as_json:
+        print_json({"id": patch_id, "applied": paths})
+    else:
+        say(f"Applied: {', '.join(paths)}")
+
+
+@commands.command()
+def verdict(call_id: CallId, verdict: Annotated[Verdict, typer.Argument(case_sensitive=False)]) -> None:
+    """Record what became of an answer."""
+    from local_coding_slm.journal.reader import Journal
+    from local_coding_slm.settings import load_folders
+
+    with Journal(load_folders().state) as journal:
+        journal.set_verdict(call_id, verdict)
+    say(f"{call_id}: {verdict}")

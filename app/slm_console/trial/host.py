@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
@@ -107,7 +107,7 @@ def _limited(host: TrialHost, threads: int) -> TrialHost:
         modelfile = host.log.with_name("Modelfile")
         modelfile.write_text(f"FROM {TRIAL_MODEL}\nPARAMETER num_thread {threads}\n", encoding="utf-8")
         host.run("create", model, "-f", modelfile)
-    return TrialHost(**vars(host) | {"model": model})
+    return replace(host, model=model)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The server's only way to a user's files."""
