@@ -1,0 +1,1 @@
+"""Judging one answer, layer by layer. The only place where model-written code is run."""

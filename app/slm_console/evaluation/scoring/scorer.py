@@ -1,0 +1,31 @@
+"""An answer's way through the format, structure and behaviour layers. Transport is the harness's to judge."""
+
+from slm_console.evaluation.case import (
+    Case,
+    CodeExpectation,
+    JsonExpectation,
+    TableExpectation,
+    TestsExpectation,
+    TextExpectation,
+)
+from slm_console.evaluation.scoring.code import score_code, score_tests
+from slm_console.evaluation.scoring.content import score_json, score_table, score_text
+from slm_console.evaluation.scoring.isolation import Isolation
+from slm_console.evaluation.scoring.score import Failed, Score
+
+
+def score_answer(case: Case, answer: str, isolation: Isolation) -> Score:
+    try:
+        match expect := case.expect:
+            case CodeExpectation():
+                return score_code(case, expect, answer, isolation)
+            case TestsExpectation():
+                return score_tests(case, expect, answer, isolation)
+            case TextExpectation():
+                return score_text(case, expect, answer)
+            case JsonExpectation():
+                return score_json(expect, answer)
+            case TableExpectation():
+                return score_table(case, expect, answer)
+    except Failed as failure:
+        return failure.score
