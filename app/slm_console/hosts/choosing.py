@@ -1,0 +1,115 @@
+"""Adding, changing, choosing and removing hosts, and what each does to the servers' settings and the forward."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.tags import check_tag
+from local_coding_slm.guard.url import check_base_url
+from local_coding_slm.settings import HostKind, Settings, save_user_settings
+from slm_console.hosts.forward.control import take_down
+from slm_console.hosts.forward.status import forward_status
+from slm_console.hosts.profiles import HostProfile, active_profile, changing_profiles, find_profile, make_profile
+
+_KEYS = {
+    "OLLAMA_BASE_URL": "base_url",
+    "OLLAMA_FAST_MODEL": "fast_model",
+    "OLLAMA_STRONG_MODEL": "strong_model",
+    "OLLAMA_NUM_CTX": "num_ctx",
+    "SLM_HOST_NAME": "name",
+    "SLM_HOST_KIND": "kind",
+}
+
+
+def kind_of_url(url: str) -> HostKind:
+    try:
+        return "local" if check_base_url(url).loopback else "lan"
+    except ValueError as error:
+        raise SlmError(Code.INVALID_INPUT, f"The URL is not valid: {error}.", "Reach the host over SSH.") from None
+
+
+def add_host(settings: Settings, fields: Mapping[str, object]) -> HostProfile:
+    """Models and context that are not given are the ones in use now."""
+    current = {name: getattr(settings, name) for name in ("fast_model", "strong_model", "num_ctx")}
+    profile = _checked(settings, current, fields)
+    with changing_profiles(settings.folders) as profiles:
+        if profile.name in profiles:
+            next_step = f"Choose another name, or change it with `{PRODUCT} host edit {profile.name}`."
+            raise SlmError(Code.INVALID_INPUT, f"There is already a host named {profile.name}.", next_step)
+        profiles[profile.name] = profile
+    return profile
+
+
+def edit_host(settings: Settings, name: str, changes: Mapping[str, object]) -> list[str]:
+    """Returns warnings. A change to the active host reaches the servers at once."""
+    with changing_profiles(settings.folders) as profiles:
+        before = find_profile(settings.folders, name)
+        profiles[name] = _checked(settings, before.model_dump(), {**changes, "name": name})
+    return use_host(settings, name) if name == chosen_name(settings) else []
+
+
+def use_host(settings: Settings, name: str) -> list[str]:
+    """Point the servers at a host. Returns a warning for each setting that a higher source overrides."""
+    profile = find_profile(settings.folders, name)
+    # Two hosts may share a local port, and the old forward would carry the new host's prompts to the old one.
+    take_down(settings.folders, unless_for=profile)
+    return save_user_settings({key: str(getattr(profile, field)) for key, field in _KEYS.items()})
+
+
+def remove_host(settings: Settings, name: str) -> bool:
+    """Returns whether it was the active host, in which case the servers are back on the defaults."""
+    profile = find_profile(settings.folders, name)
+    was_chosen = name == chosen_name(settings)
+    if forward_status(settings.folders, profile):
+        take_down(settings.folders)
+    if was_chosen:
+        save_user_settings(dict.fromkeys(_KEYS))
+    with changing_profiles(settings.folders) as profiles:
+        profiles.pop(name, None)
+    return was_chosen
+
+
+def adopt_context(settings: Settings, num_ctx: int) -> list[str]:
+    if profile := active_profile(settings):
+        return edit_host(settings, profile.name, {"num_ctx": num_ctx})
+    return save_user_settings({"OLLAMA_NUM_CTX": str(num_ctx)})
+
+
+def chosen_name(settings: Settings) -> str | None:
+    """The host that the user chose, even while a higher source overrides its URL."""
+    try:
+        return settings.host_name or dotenv_values(settings.folders.user_file, interpolate=False).get("SLM_HOST_NAME")
+    except OSError:
+        return None
+
+
+def override_warning(settings: Settings) -> str | None:
+    name = chosen_name(settings)
+    if name is None or active_profile(settings):
+        return None
+    source = settings.source("OLLAMA_BASE_URL")
+    return f"The host {name} is chosen, but OLLAMA_BASE_URL in {source} overrides it with {settings.base_url}."
+
+
+def _checked(settings: Settings, before: Mapping[str, object], changes: Mapping[str, object]) -> HostProfile:
+    fields = {**before, **changes}
+    if (config := changes.get("ssh_config")) and config != before.get("ssh_config"):
+        fields["ssh_config"] = _existing_file(str(config))
+    profile = make_profile(fields)
+    for field in ("fast_model", "strong_model"):
+        if getattr(profile, field) != before[field]:
+            check_tag(getattr(profile, field), allow_unofficial=settings.allow_unofficial_tags)
+    return profile
+
+
+def _existing_file(named: str) -> str:
+    try:
+        path = Path(named).expanduser().absolute()
+        if path.exists() and not path.is_dir():
+            return str(path)
+    except (OSError, RuntimeError, ValueError):
+        pass
+    raise SlmError(Code.INVALID_INPUT, f"The ssh_config file {named} does not exist.", "Correct its path.")

@@ -1,0 +1,58 @@
+"""Warnings about where the loaded models really run."""
+
+import time
+from collections.abc import Sequence
+from statistics import median
+
+from local_coding_slm.backend.protocol import LoadedModel
+from local_coding_slm.errors import SlmError
+from local_coding_slm.guard.tags import full_tag
+from local_coding_slm.journal.reader import Journal
+from local_coding_slm.settings import Settings
+
+# Each token reads the weights once, so speed times size is memory bandwidth. Desktop RAM gives under 80 GB/s;
+# a graphics card or a Halo gives over 200. A tiny model is slow by that measure anywhere, hence the second limit.
+_CPU_BYTES_A_SECOND = 80e9
+_CPU_TOKENS_A_SECOND = 15
+_LEAST_TOKENS = 16
+_RECENT_SECONDS = 1800
+
+
+def placement_warnings(settings: Settings, loaded: Sequence[LoadedModel]) -> list[str]:
+    speeds = _recent_speeds(settings) if any(model.placement == "gpu" for model in loaded) else {}
+    warnings = []
+    for model in loaded:
+        speed = speeds.get(full_tag(model.tag))
+        if model.placement == "split":
+            warnings.append(f"{model.tag} spills out of the GPU ({model.processor}), which slows it.")
+        elif model.placement == "cpu":
+            warnings.append(f"{model.tag} runs on the CPU alone. If the host has a GPU, check its driver.")
+        elif model.placement == "gpu" and speed is not None and is_cpu_like(speed, model.size):
+            warnings.append(
+                f"{model.tag} shows 100% GPU but answers at {speed:.1f} tokens/s, like a CPU. "
+                "Restart Ollama, and check the driver."
+            )
+    return warnings
+
+
+def is_cpu_like(tokens_a_second: float, model_bytes: int) -> bool:
+    return tokens_a_second < _CPU_TOKENS_A_SECOND and tokens_a_second * model_bytes < _CPU_BYTES_A_SECOND
+
+
+def _recent_speeds(settings: Settings) -> dict[str, float]:
+    """Each model's median over its last three answers on this host."""
+    try:
+        with Journal(settings.folders.state) as journal:
+            # The bound on seq keeps a long journal from being read to its start.
+            calls = journal.calls_where(
+                "seq > (SELECT max(seq) - 200 FROM calls) AND host = ? AND answer_tokens >= ? AND started_at > ?",
+                [settings.host_id, _LEAST_TOKENS, time.time() - _RECENT_SECONDS],
+                limit=50,
+            )
+    except SlmError:
+        return {}
+    speeds: dict[str, list[float]] = {}
+    for call in calls:
+        if call.model and call.answer_tokens and call.answer_ms:
+            speeds.setdefault(full_tag(call.model), []).append(call.answer_tokens / call.answer_ms * 1000)
+    return {tag: median(each[-3:]) for tag, each in speeds.items()}

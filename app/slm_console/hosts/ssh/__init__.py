@@ -1,0 +1,1 @@
+"""Reaching a host over SSH, on paramiko or the system's ssh."""
