@@ -1,0 +1,1 @@
+"""The acceptance checklist, A1 to A13."""

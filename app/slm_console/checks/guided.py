@@ -1,0 +1,108 @@
+"""A7 to A9: a real client uses the server."""
+
+import asyncio
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from local_coding_slm import PRODUCT
+from slm_console.checks.context import Context
+from slm_console.checks.guides import CLAUDE, CURSOR, VSCODE, Guide
+from slm_console.checks.results import Finding
+from slm_console.checks.stages import Progress, progress_of
+from slm_console.display import date_time
+
+_LIST_SECONDS = 120
+# The command in the middle of the line holds a home path, so only the verdict after it is kept.
+_LISTED = re.compile(rf"^{PRODUCT}: .*? - (?P<verdict>[^\w\s-] .*|- \w.*)$", re.MULTILINE)
+
+
+async def cursor_delegated(context: Context) -> Finding:
+    return await _called(CURSOR, context, "\nThe journal cannot show whether the prompt named the tool.")
+
+
+async def vscode_ran_tool(context: Context) -> Finding:
+    return await _called(VSCODE, context, "")
+
+
+async def claude_connected(context: Context) -> Finding:
+    context.say("Running `claude mcp list`")
+    listed = await _claude_list(context.folder)
+    progress = await asyncio.to_thread(progress_of, CLAUDE, context.settings, context.folder)
+    recorded = _recorded(context, progress)
+    # What fails now outweighs an earlier word that it worked.
+    if recorded and listed.status not in ("fail", recorded.status):
+        return replace(recorded, evidence=f"{recorded.evidence}\n{listed.evidence}")
+    return Finding(listed.status, f"{listed.evidence}\n{_call_evidence(CLAUDE, progress)}", listed.next)
+
+
+async def _called(guide: Guide, context: Context, caveat: str) -> Finding:
+    progress = await asyncio.to_thread(progress_of, guide, context.settings, context.folder)
+    if recorded := _recorded(context, progress):
+        return recorded
+    evidence = _call_evidence(guide, progress)
+    if progress.call:
+        return Finding("pass", evidence + caveat)
+    reached = ", ".join(stage.name for stage in progress.stages if stage.evidence) or "none"
+    return Finding("pending", f"{evidence}\nStages reached: {reached}.", progress.likely_cause)
+
+
+def _recorded(context: Context, progress: Progress) -> Finding | None:
+    """The operator's record stands until the journal has a later call."""
+    record, call = context.record, progress.call
+    return record.finding() if record and not (call and call.started_at > record.at) else None
+
+
+def _call_evidence(guide: Guide, progress: Progress) -> str:
+    if (call := progress.call) is None:
+        return f"The journal has no call that counts from {guide.client.title} on this host."
+    outcome = f"{call.status}: {call.error}" if call.error else call.status
+    return f"The journal shows that {call.client} called {call.tool} on {date_time(call.started_at)} ({outcome})."
+
+
+async def _claude_list(folder: Path) -> Finding:
+    if (program := shutil.which("claude")) is None:
+        return Finding("skip", "`claude` is not on the PATH.", "Install Claude Code, or record the result yourself.")
+    try:
+        output = await _output_of([program, "mcp", "list"], folder)
+    except OSError as error:
+        said = error.strerror or f"no answer in {_LIST_SECONDS} s"
+        return Finding("pending", f"`claude mcp list` could not be run: {said}.", "Run it yourself to see why.")
+    line = _LISTED.search(output)
+    if line is None:
+        next_step = f"Run `{PRODUCT} connect claude`. If you refused the server, `claude mcp reset-project-choices`."
+        return Finding("pending", "`claude mcp list` does not list the server.", next_step)
+    verdict = line["verdict"].strip().removeprefix("- ")
+    evidence = f"`claude mcp list` says: {verdict}"
+    if re.fullmatch(r"\W+Connected", verdict):
+        return Finding("pass", evidence)
+    if "fail" in verdict.lower():
+        return Finding(
+            "fail", evidence, f"Run `{PRODUCT} connect claude` again: it says why the server does not start."
+        )
+    return Finding("pending", evidence, CLAUDE.not_started)
+
+
+async def _output_of(command: list[str], folder: Path) -> str:
+    pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    process = await asyncio.create_subprocess_exec(*command, cwd=folder, stdin=nothing, stdout=pipe, stderr=nothing)
+    try:
+        output, _ = await asyncio.wait_for(process.communicate(), _LIST_SECONDS)
+    finally:
+        if process.returncode is None:
+            _kill_with_children(process.pid)
+            await process.wait()
+    return re.sub(r"\x1b\[[0-9;]*m", "", output.decode(errors="replace"))
+
+
+def _kill_with_children(pid: int) -> None:
+    """`claude mcp list` starts every server that the user has configured."""
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [*parent.children(recursive=True), parent]:
+            with suppress(psutil.Error):
+                process.kill()

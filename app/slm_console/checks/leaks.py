@@ -1,0 +1,103 @@
+"""Finding private addresses, e-mail addresses and personal names in a text, and telling them from look-alikes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from ipaddress import IPv4Address, IPv6Address, ip_network
+
+from local_coding_slm.guard.url import is_private
+from slm_console.masking import addresses_in
+
+ALLOW_MARKER = "slm: allow"
+Hits = Iterator[tuple[int, str]]
+
+_BEFORE_VERSION = re.compile(
+    r"(?:[a-z^~]|[\w\]] ?[=<>~!]= ?|(?:version|release|build)_*[\s\"'=:>(]{1,6}|\bver\.? )\Z", re.IGNORECASE
+)
+_AFTER_VERSION = re.compile(r"[a-z+]|-(?:py|cp|rc|alpha|beta)|\.(?:tar|whl|zip|jar|dist-info|post|dev)", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\[nrt]\Z")
+_PREFIX_LENGTH = re.compile(r"/(\d{1,3})(?!\w)")
+
+EMAIL = re.compile(r"(?<![\w.%+-])(?P<user>[\w.%+-]+)@(?P<domain>(?:[a-z0-9-]+\.)+[a-z]{2,})(?![\w(-]|\.\w)", re.I)
+_NOT_MAIL_DOMAIN = re.compile(
+    # Reserved for examples; the suffixes of SSH algorithm names; file names such as icon@2x.png; a matrix product.
+    r"(?:^|\.)(?:example\.(?:com|org|net)|example|test|invalid|localhost|openssh\.com|libssh\.org"
+    r"|png|jpe?g|gif|svg|webp|js|css|json|ya?ml|toml|txt|service|socket|timer|patch|tgz)$|^(?:self|np|torch)\.",
+    re.IGNORECASE,
+)
+
+PRIVATE_HOST = re.compile(
+    r"(?<![\w.-])(?:[\w-]+\.)+(?:local|lan|home|internal|intranet|corp|localdomain|home\.arpa|ts\.net)(?![\w-]|\.\w)",
+    re.IGNORECASE,
+)
+_URL_HOST = re.compile(r"\bhttps?://(?:[^/\s\"'@]*@)?([\w.-]+)", re.IGNORECASE)
+
+# Accounts and hosts that thousands share name nobody, and are words that any repository holds.
+_COMMON_NAMES = frozenset(
+    {"admin", "administrator", "debian", "default", "desktop", "dev", "git", "gpu", "halo", "home", "host", "lan"}
+    | {"linux", "local", "localhost", "ollama", "pi", "remote", "root", "server", "test", "ubuntu", "user", "wsl"}
+)
+
+
+def private_addresses(text: str) -> Hits:
+    for match, address in addresses_in(text):
+        if isinstance(address, IPv6Address) and address.ipv4_mapped:
+            address = address.ipv4_mapped
+        if is_private(address) and not (_is_version(match, address) or _is_range(match) or _is_allowed(match)):
+            yield match.start(), "private address"
+
+
+def email_addresses(text: str) -> Hits:
+    for match in EMAIL.finditer(text):
+        # A decorator can follow a diff's sign, or an escaped line break in a string.
+        user = match["user"][1:] if text[match.start() - 1 : match.start()] == "\\" else match["user"]
+        is_mail = user.strip("+-.") not in ("", "git") and not _NOT_MAIL_DOMAIN.search(match["domain"])
+        if is_mail and not _is_allowed(match):
+            yield match.start(), "e-mail address"
+
+
+def private_urls(text: str) -> Hits:
+    yield from private_addresses(text)
+    for match in _URL_HOST.finditer(text):
+        host = match[1].lower()
+        if (PRIVATE_HOST.fullmatch(host) or ("." not in host and host != "localhost")) and not _is_allowed(match):
+            yield match.start(), "URL of a private host"
+
+
+def telling_names(names: Iterable[str]) -> list[str]:
+    """Those that point at a person or a machine. Loopback addresses do not."""
+    return [
+        name
+        for name in names
+        if len(name) > 1
+        and name.lower() not in _COMMON_NAMES
+        and not any(address.is_loopback for _, address in addresses_in(name))
+    ]
+
+
+def personal_names_in(text: str, names: Iterable[str]) -> Hits:
+    for name in names:
+        for match in re.finditer(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text, re.IGNORECASE):
+            if not _is_allowed(match):
+                yield match.start(), "one of your SSH host or user names"
+
+
+def _is_version(match: re.Match[str], address: IPv4Address | IPv6Address) -> bool:
+    """Of the private ranges, only those that begin with 10 and 100 are also the versions of real programs."""
+    before = _ESCAPE.sub(" ", match.string[max(match.start() - 30, 0) : match.start()])
+    return str(address).startswith("10") and bool(
+        _BEFORE_VERSION.search(before) or _AFTER_VERSION.match(match.string, match.end())
+    )
+
+
+def _is_range(match: re.Match[str]) -> bool:
+    length = _PREFIX_LENGTH.match(match.string, match.end())
+    try:
+        return length is not None and ip_network(match[0] + length[0]).num_addresses > 1
+    except ValueError:
+        return False
+
+
+def _is_allowed(match: re.Match[str]) -> bool:
+    text = match.string
+    end = text.find("\n", match.end())
+    return text.find(ALLOW_MARKER, text.rfind("\n", 0, match.start()) + 1, len(text) if end < 0 else end) >= 0

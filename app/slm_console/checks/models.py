@@ -1,0 +1,113 @@
+"""A1 to A3: the models are there, answer, and run on the GPU."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.backend.ollama import Ollama
+from local_coding_slm.backend.protocol import ChatRequest, Completion, InstalledModel, LoadedModel, Message, find_model
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.tags import cloud_refusal
+from local_coding_slm.settings import TIERS, Tier
+from slm_console.checks.context import Context
+from slm_console.checks.results import Finding, Status, combined
+from slm_console.display import duration, size
+
+QUICK_SECONDS = 5.0
+_QUESTION = Message("user", "Count from 1 to 10, separated by commas. Write nothing else.")
+_ANSWER_TOKENS = 128
+
+
+@dataclass(frozen=True)
+class _Sample:
+    tag: str
+    completion: Completion
+    seconds: float
+    loaded: LoadedModel | None
+
+
+async def both_listed(context: Context) -> Finding:
+    settings = context.settings
+    async with aclosing(Ollama(settings)) as host:
+        installed = await host.installed()
+    return combined(_listed(tier, settings.tag(tier), installed) for tier in TIERS)
+
+
+async def fast_answers(context: Context) -> Finding:
+    sample = await _sample(context, "fast")
+    answered = _answered(sample)
+    if answered.status == "pass" and sample.seconds > QUICK_SECONDS:
+        answered = Finding(
+            "fail",
+            f"{answered.evidence} The limit is {QUICK_SECONDS:g} s.",
+            "Run it again while the host is idle. If it stays slow, the model is not really on the GPU.",
+        )
+    return combined([answered, placement(sample.tag, sample.loaded, split="warn")])
+
+
+async def strong_completes(context: Context) -> Finding:
+    sample = await _sample(context, "strong")
+    return combined([_answered(sample), placement(sample.tag, sample.loaded, split="pass")])
+
+
+async def load_and_place(context: Context, tier: Tier) -> Finding:
+    tag = context.settings.tag(tier)
+    async with aclosing(Ollama(context.settings)) as host:
+        context.say(f"Loading {tag}")
+        await host.load(tag)
+        return placement(tag, find_model(await host.loaded(), tag), split="pass")
+
+
+def placement(tag: str, loaded: LoadedModel | None, *, split: Status) -> Finding:
+    if loaded is None or loaded.placement == "unknown":
+        return Finding(
+            "pending",
+            f"The host does not say where {tag} runs.",
+            "Set OLLAMA_KEEP_ALIVE above 0, let nothing else use the host, and run this again.",
+        )
+    evidence = f"{tag} is placed {loaded.processor}."
+    if loaded.placement == "cpu":
+        return Finding("fail", evidence, f"Run `{PRODUCT} host inspect`: Ollama finds no GPU, or no room on it.")
+    if loaded.placement == "split" and split != "pass":
+        return Finding(split, evidence, f"Lower OLLAMA_NUM_CTX or take a smaller model; `{PRODUCT} fit` helps.")
+    return Finding("pass", evidence)
+
+
+def _listed(tier: Tier, tag: str, installed: list[InstalledModel]) -> Finding:
+    model = find_model(installed, tag)
+    if model is None:
+        return Finding("fail", f"The host does not list the {tier} model, {tag}.", f"Run `{PRODUCT} pull {tag}`.")
+    if model.cloud:
+        return Finding.of_error(cloud_refusal(tag))
+    return Finding("pass", f"The host lists the {tier} model, {tag} ({size(model.size)}).")
+
+
+async def _sample(context: Context, tier: Tier) -> _Sample:
+    settings = context.settings
+    tag, limit = settings.tag(tier), settings.timeout(tier)
+    async with aclosing(Ollama(settings)) as host:
+        context.say(f"Loading {tag}")
+        await host.load(tag)
+        context.say(f"Asking {tag}")
+        request = ChatRequest(tag, [_QUESTION], _ANSWER_TOKENS, await host.window(tag))
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(limit):
+                completion = await host.chat(request, lambda: None)
+        except TimeoutError:
+            raise SlmError(Code.TIMEOUT, f"{tag} did not finish in {limit:g} s.", f"Run `{PRODUCT} status`.") from None
+        seconds = time.monotonic() - began - completion.load_ms / 1000
+        return _Sample(tag, completion, max(seconds, 0), find_model(await host.loaded(), tag))
+
+
+def _answered(sample: _Sample) -> Finding:
+    completion, try_another = sample.completion, "Pull the model again, or take another."
+    if completion.hit_limit:
+        return Finding("fail", f"{sample.tag} could not count to ten in {_ANSWER_TOKENS} tokens.", try_another)
+    if not completion.text.strip():
+        return Finding("fail", f"{sample.tag} gave an empty answer.", try_another)
+    tokens, spent = completion.answer_tokens, completion.answer_ms
+    rate = f", at {tokens / spent * 1000:.0f} tokens/s" if tokens and spent else ""
+    return Finding("pass", f"{sample.tag} answered in {duration(sample.seconds * 1000)} once loaded{rate}.")

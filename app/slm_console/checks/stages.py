@@ -1,0 +1,76 @@
+"""How far a client has come: configured, server started, tools listed, tool called."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.errors import SlmError
+from local_coding_slm.journal.reader import Journal
+from local_coding_slm.journal.records import Call
+from local_coding_slm.settings import Settings
+from slm_console.checks.guides import Guide
+from slm_console.clients.entries import Entry, entries_read_by
+from slm_console.display import date_time
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    evidence: str | None
+    """None until the stage is reached."""
+
+    @property
+    def line(self) -> str:
+        return f"✓ {self.name}: {self.evidence}" if self.evidence else f"· {self.name}: not seen"
+
+
+@dataclass(frozen=True)
+class Progress:
+    stages: tuple[Stage, ...]
+    call: Call | None
+    """The latest call that counts, on this host."""
+    likely_cause: str
+    """Why the next stage has not come. Empty once the tool was called."""
+
+
+def progress_of(guide: Guide, settings: Settings, project: Path) -> Progress:
+    name = f"{guide.client.journal_name}%"
+    with Journal(settings.folders.state) as journal:
+        started, listed = journal.rows(
+            "SELECT max(started_at), max(tools_listed_at) FROM servers WHERE client LIKE ?", [name]
+        )[0]
+        uncounted = ", ".join("?" * len(guide.uncounted_tools))
+        counts = f"client LIKE ? AND origin = 'agent' AND tool LIKE 'local%' AND tool NOT IN ({uncounted})"
+        values = [name, *guide.uncounted_tools]
+        call = next(iter(journal.calls_where(f"{counts} AND host = ?", [*values, settings.host_id], limit=1)), None)
+        elsewhere = not call and bool(journal.calls_where(counts, values, limit=1))
+    entry, unconfigured = _configured(guide, project)
+    stages = (
+        Stage("configured", f"{entry.scope} scope" if entry else None),
+        Stage("server started", started and date_time(started)),
+        Stage("tools listed", listed and date_time(listed)),
+        Stage("tool called", f"{call.tool}, {date_time(call.started_at)}" if call else None),
+    )
+    causes = (
+        (bool(call), ""),
+        (settings.log == "off", "The journal is off, so no stage can be seen. Set SLM_LOG=summary."),
+        (not entry and not started, unconfigured),
+        (not started, f"{guide.not_started} A server with another SLM_HOME, or SLM_LOG=off, is not seen from here."),
+        (not listed, "The server started, but was not asked for its tools. Read the client's MCP log, and restart it."),
+        (elsewhere, f"Its calls so far went to another host. {guide.not_called}"),
+        (True, guide.not_called),
+    )
+    return Progress(stages, call, next(cause for applies, cause in causes if applies))
+
+
+def _configured(guide: Guide, project: Path) -> tuple[Entry | None, str]:
+    """The entry in force, or else what to do about it."""
+    advice = f"Run `{PRODUCT} connect {guide.client.id}`."
+    try:
+        for entry in entries_read_by(guide.client, project):
+            if not entry.switched_off:
+                return entry, ""
+            advice = f"The entry in {entry.path} is switched off. Switch it on."
+    except SlmError as error:
+        advice = f"{error.message} Correct the file."
+    return None, advice

@@ -1,0 +1,55 @@
+"""A5 and A6: the tools, through a real stdio server."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.settings import TIERS, Tier
+from slm_console.checks.context import Context
+from slm_console.checks.results import Finding, combined
+from slm_console.display import duration
+from slm_console.evaluation.corpus import builtin_case
+from slm_console.evaluation.harness import run_case
+from slm_console.mcp_client import open_server
+
+_CASE = "test_add_execute"
+_NO_WARM_UP = {"SLM_WARM_UP": "0"}
+
+
+async def status_reports(context: Context) -> Finding:
+    settings = context.settings
+    context.say("Starting a server")
+    async with open_server("slm-check", env=_NO_WARM_UP) as server:
+        reply = await server.call("local_status", {})
+    if reply.error:
+        raise reply.error
+    status = json.loads(reply.text)
+    if not status["reachable"]:
+        return Finding("fail", f"local_status cannot reach the host, {status['host']}.", f"Run `{PRODUCT} status`.")
+    models = (_reported(tier, settings.tag(tier), status["models"][tier]) for tier in TIERS)
+    return combined([Finding("pass", f"local_status reaches the host, {status['host']}."), *models])
+
+
+async def generated_tests_run(context: Context) -> Finding:
+    tag = context.settings.fast_model
+    context.say("Starting a server")
+    with tempfile.TemporaryDirectory(prefix="slm-check-", ignore_cleanup_errors=True) as folder:
+        async with open_server("slm-check", env={**_NO_WARM_UP, "SLM_ROOT": folder}) as server:
+            context.say(f"{tag} writes the tests, then they are run")
+            attempt = await run_case(server, builtin_case(_CASE), workspace=Path(folder))
+    if not attempt.passed:
+        weak = f"Run it again, since answers vary. `{PRODUCT} eval` measures how often this model succeeds."
+        evidence = f"{tag} failed {_CASE} at the {attempt.failed} layer: {attempt.reason}"
+        return Finding("fail", evidence, attempt.error.next_step if attempt.error else weak)
+    return Finding(
+        "pass",
+        f"{tag} passed {_CASE} at transport, format, structure and behaviour, in {duration(attempt.latency_ms)}.\n"
+        f"Tests executed: {attempt.tests_executed}. Isolation: {attempt.isolation}.",
+    )
+
+
+def _reported(tier: Tier, tag: str, model: dict[str, object]) -> Finding:
+    if model["tag"] == tag and model["installed"]:
+        return Finding("pass", f"It reports the {tier} model, {tag}, as installed.")
+    return Finding("fail", f"It does not report the {tier} model, {tag}, as installed.", f"Run `{PRODUCT} pull {tag}`.")

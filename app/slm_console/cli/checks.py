@@ -1,0 +1,88 @@
+"""`check`."""
+
+import asyncio
+import sys
+import textwrap
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from local_coding_slm.errors import Code, SlmError
+from slm_console.cli.output import JsonFlag, print_json, say, warn
+
+if TYPE_CHECKING:
+    from slm_console.checks.checklist import Check
+    from slm_console.checks.results import Result
+
+_INDENT = " " * 15
+
+
+class Word(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    CLEAR = "clear"
+
+
+def check(
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Such as A5 or A10-A12. Default: all.")
+    ] = None,
+    repo: Annotated[
+        Path, typer.Option(metavar="DIR", exists=True, file_okay=False, help="The repository to look at.")
+    ] = Path(),
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write Markdown that is safe to publish.")
+    ] = None,
+    word: Annotated[
+        Word | None, typer.Option("--record", case_sensitive=False, help="Record what you saw yourself.")
+    ] = None,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="What you saw, for --record.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Run the acceptance checklist, A1 to A13. Exits 1 on any fail."""
+    from slm_console.checks.checklist import select
+    from slm_console.checks.runner import kept_results, record, run_check
+
+    checks, folder = select(ids or []), repo.absolute()
+    if word or note:
+        if not word or len(checks) != 1:
+            example = "For example: check A8 --record pass --note TEXT."
+            raise SlmError(Code.INVALID_INPUT, "A record takes one check, and pass, fail or clear.", example)
+        record(checks[0], folder, None if word is Word.CLEAR else word is Word.PASS, note)
+    results = []
+    for row in checks:
+        results.append(asyncio.run(run_check(row, folder, _show_progress)))
+        if not as_json:
+            _print_result(row, results[-1], with_steps=bool(ids))
+    statuses = [result.status for result in results]
+    if as_json:
+        print_json([asdict(result) for result in results])
+    elif len(results) > 1:
+        say(", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)))
+    if report:
+        from slm_console.checks.report import write_report
+
+        write_report(kept_results(folder) | {result.id: result for result in results}, report)
+        warn(f"Wrote {report}.")
+    if "fail" in statuses:
+        raise typer.Exit(1)
+
+
+def _show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        warn(f"{_INDENT}… {text}")
+
+
+def _print_result(row: "Check", result: "Result", *, with_steps: bool) -> None:
+    from slm_console.checks.results import GLYPHS
+
+    by_operator = " (recorded by the operator)" if result.basis == "operator" else ""
+    say(f"{row.id:<4}{GLYPHS[result.status]} {result.status:<9}{row.title}{by_operator}")
+    lines = [result.evidence, *(f"Next: {step}" for step in result.next.splitlines())]
+    if with_steps and row.guide and result.status != "pass":
+        lines += [f"{number}. {step}" for number, step in enumerate(row.guide.steps, 1)]
+        lines.append(f"Prompt: {row.guide.prompt}")
+    say(textwrap.indent("\n".join(lines), _INDENT) + "\n")

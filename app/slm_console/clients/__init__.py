@@ -1,0 +1,1 @@
+"""Each client's config format, and connecting the server to it."""

@@ -1,0 +1,1 @@
+from tests.support.client_homes import home  # noqa: F401

@@ -1,0 +1,59 @@
+import json
+import tomllib
+
+import pytest
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.tools.routing import ROUTING_RULE
+
+
+def test_it_shows_the_change_asks_writes_proves_and_offers_the_rule(cli, project, journal):
+    done = cli("connect", "claude", "--scope", "project", input="y\ny\n")
+
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.index(f'+    "{PRODUCT}"') < done.stdout.index("Make this change?")
+    assert "listed 9 tools" in done.stdout
+    assert ROUTING_RULE in (project / "CLAUDE.md").read_text()
+    (server,) = journal.servers(running_only=False)
+    assert server.client == "slm-check"
+    assert server.tools_listed_at
+
+
+def test_a_user_entry_reaches_the_same_journal_without_this_shells_settings(cli, home, journal):
+    done = cli("connect", "codex", "--yes", env={"OLLAMA_BASE_URL": "http://127.0.0.1:7"})
+
+    assert done.returncode == 0, done.stderr
+    assert "Set only in this shell" in done.stdout
+    assert [server.base_url for server in journal.servers(running_only=False)] == ["http://127.0.0.1:9"]
+    assert not (home / ".codex/AGENTS.md").exists()
+
+
+@pytest.mark.parametrize(("answer", "code"), [("n\n", 1), ("\n", 1), ("", 2)])
+def test_without_a_yes_nothing_is_written(answer, code, cli, home):
+    assert cli("connect", "cursor", input=answer).returncode == code
+    assert list(home.iterdir()) == []
+
+
+def test_print_gives_a_config_to_paste_and_writes_nothing(cli, home):
+    assert PRODUCT in json.loads(cli("connect", "vscode", "--print").stdout)["servers"]
+    assert PRODUCT in tomllib.loads(cli("connect", "codex", "--print").stdout)["mcp_servers"]
+    assert list(home.iterdir()) == []
+
+
+def test_a_server_that_does_not_start_is_no_success(cli, slm_home):
+    (slm_home / "config/.env").write_text("OLLAMA_NUM_CTX=1\n")
+    done = cli("connect", "cursor", "--yes")
+    assert done.returncode == 2
+    assert "did not start" in done.stderr
+    assert "OLLAMA_NUM_CTX" in done.stderr
+
+
+def test_a_project_entry_warns_when_the_command_is_not_on_the_path(cli, tmp_path):
+    done = cli("connect", "cursor", "--scope", "project", "--yes", env={"PATH": str(tmp_path)})
+    assert "not on the PATH" in done.stderr
+
+
+def test_an_unknown_client_is_wrong_use(cli):
+    done = cli("connect", "emacs")
+    assert done.returncode == 2
+    assert "copilot-cli" in done.stderr

@@ -1,0 +1,78 @@
+"""Runs a command in a new network namespace that has only loopback, with a scripted agent and host inside it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tests.support.requirements import unavailable
+from tests.support.scripted_agent import scripted_agent
+from tests.support.scripted_ollama import ScriptedOllama
+
+# Fixed, since nothing else listens in the namespace.
+AGENT_PORT, HOST_PORT = 18080, 18081
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+    tool_results: list
+
+
+@cache
+def _unshare():
+    if shutil.which("unshare") and shutil.which("ip"):
+        for command in (["unshare", "--net"], ["unshare", "--net", "--map-root-user"]):
+            if subprocess.run([*command, "true"], capture_output=True, check=False).returncode == 0:
+                return command
+    return None
+
+
+def in_new_network(*command):
+    """The words that run a command with loopback as its only interface."""
+    if _unshare() is None:
+        unavailable("no network namespace can be made: unshare and ip are needed, on Linux")
+    return [*_unshare(), "sh", "-c", f'{shutil.which("ip")} link set lo up && exec "$@"', "sh", *map(str, command)]
+
+
+def run_isolated(command, *, cwd, env, tool="", arguments=None, answer="The scripted answer."):
+    """`env` is the command's whole environment."""
+    job = {"command": command, "cwd": str(cwd), "env": env, "plan": [tool, arguments], "answer": answer}
+    done = subprocess.run(
+        in_new_network(sys.executable, "-m", __name__),
+        cwd=Path(__file__).parents[2],
+        env={"PATH": os.environ["PATH"]},
+        input=json.dumps(job),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return Outcome(*json.loads(done.stdout))
+
+
+def _run_job(job):
+    host = ScriptedOllama()
+    host.port, host.default = HOST_PORT, job["answer"]
+    host.start()
+    with scripted_agent(AGENT_PORT, *job["plan"]) as tool_results:
+        done = subprocess.run(
+            job["command"],
+            cwd=job["cwd"],
+            env=job["env"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=200,
+            check=False,
+        )
+    return done.returncode, done.stdout, done.stderr, tool_results
+
+
+if __name__ == "__main__":
+    print(json.dumps(_run_job(json.load(sys.stdin))))
