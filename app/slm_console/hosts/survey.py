@@ -1,0 +1,66 @@
+"""Everything that the Hosts tab and the host commands show, read in one go."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from local_coding_slm.backend.ollama import Ollama
+from local_coding_slm.settings import Settings
+from slm_console.display import size
+from slm_console.hosts.chain import Chain, read_chain
+from slm_console.hosts.choosing import override_warning
+from slm_console.hosts.fit_report import FitReport, report_fit
+from slm_console.hosts.guide import Step, steps_for
+from slm_console.hosts.inspection import Inspection, recent_inspection
+from slm_console.hosts.profiles import HostProfile, active_profile, load_profiles
+
+
+@dataclass(frozen=True)
+class Survey:
+    settings: Settings
+    profiles: tuple[HostProfile, ...]
+    active: HostProfile | None
+    override: str | None
+    chain: Chain
+    inspection: Inspection
+    fit: FitReport
+    steps: tuple[Step, ...]
+    """The commands that set up the broken hop."""
+
+
+async def survey_hosts(settings: Settings, *, vram: int | None = None, also: Sequence[str] = ()) -> Survey:
+    """`vram` judges the fit for another GPU than the host's, and `also` for models that it may not have."""
+    async with aclosing(Ollama(settings)) as backend:
+        chain = await read_chain(settings, backend)
+        tags = [*also, *(model.tag for model in chain.installed if not model.cloud)]
+        fit = await report_fit(
+            settings, backend, chain.installed, chain.loaded, vram or chain.vram_total, also=tags, what_if=bool(vram)
+        )
+    active = active_profile(settings)
+    return Survey(
+        settings,
+        tuple(load_profiles(settings.folders)),
+        active,
+        override_warning(settings),
+        chain,
+        await recent_inspection(settings, active),
+        fit,
+        tuple(steps_for(chain.broken.name, settings, active)) if chain.broken else (),
+    )
+
+
+def inspection_rows(inspection: Inspection) -> list[tuple[str, str]]:
+    rows = []
+    for gpu in inspection.gpus or ():
+        load = "N/A" if gpu.load_percent is None else f"{gpu.load_percent:.0f}%"
+        gtt = f", GTT {size(gpu.gtt_total)}" if gpu.gtt_total else ""
+        memory = f"{size(gpu.memory_used)} of {size(gpu.memory_total)} used{gtt}"
+        rows.append(("GPU", f"{gpu.name or gpu.vendor.upper()}, {memory}, load {load}"))
+    listens = "N/A" if inspection.listens_on is None else ", ".join(inspection.listens_on) or "nothing"
+    answers = {True: "yes", False: "no", None: "N/A"}
+    return [
+        *(rows or [("GPU", "N/A: no nvidia-smi, rocm-smi or amd-smi answered")]),
+        ("Ollama listens on", listens),
+        ("ROCm", answers[inspection.rocm]),
+        ("WSL", answers[inspection.wsl]),
+    ]

@@ -1,0 +1,147 @@
+"""A real OpenSSH server on a loopback port, with an account, keys and client configuration of its own.
+
+It runs under bubblewrap as an ordinary user who exists only there, so passwords work and the machine is untouched.
+"""
+
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support.requirements import unavailable
+from tests.support.waiting import until
+
+USER = "gpuowner"
+PASSWORD = "tide-Lantern-4711"  # slm: allow
+ALIAS = "gpubox"
+NVIDIA_SMI = (
+    "name, memory.total [MiB], memory.used [MiB], utilization.gpu [%]\n"
+    "NVIDIA GeForce RTX 5060 Ti, 16311 MiB, 15 MiB, 3 %\n"
+)
+_SANDBOX = ("bwrap", "--unshare-user", "--uid", "4711", "--gid", "4711", "--dev-bind", "/", "/")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def make_key(path, kind="ed25519", passphrase=""):
+    # Few rounds keep an encrypted key quick to open.
+    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-a", "2", "-N", passphrase, "-C", "", "-f", path], check=True)
+    return path
+
+
+def public(key):
+    return Path(f"{key}.pub").read_text().strip()
+
+
+def script_program(folder, name, output):
+    """Stands in for a GPU tool, as there is no GPU to test on."""
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(f"#!/bin/sh\ncat <<'END'\n{output}\nEND\n")
+    (folder / name).chmod(0o755)
+
+
+class Sshd:
+    """Out of the box `ssh -F config gpubox` logs in with `key`, and knows the host key."""
+
+    def __init__(self, folder):
+        self._program = shutil.which("sshd") or shutil.which("sshd", path="/usr/sbin")
+        if not (self._program and all(map(shutil.which, ("ssh", "bwrap", "openssl")))):
+            unavailable("OpenSSH's server and client, bubblewrap and openssl are not all installed")
+        if subprocess.run([*_SANDBOX, "true"], capture_output=True).returncode:
+            unavailable("bubblewrap cannot make a user namespace here")
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.port = free_port()
+        self.name = f"[127.0.0.1]:{self.port}"
+        self.host_key = make_key(folder / "host_key")
+        self.key = make_key(folder / "key")
+        self.config = folder / "ssh_config"
+        self.known_hosts = folder / "known_hosts"
+        self.programs = folder / "bin"
+        self._process = None
+        self.known_hosts.write_text(f"{self.name} {public(self.host_key)}\n")
+        self.authorize(self.key)
+        self.configure_client()
+        self._make_account()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def authorize(self, *keys, options=""):
+        (self.folder / "authorized_keys").write_text("".join(f"{options} {public(key)}\n" for key in keys))
+
+    def client_block(self, alias=ALIAS, **options):
+        defaults = {
+            "HostName": "127.0.0.1",
+            "Port": self.port,
+            "User": USER,
+            "IdentityFile": self.key,
+            "UserKnownHostsFile": f'"{self.known_hosts}"',
+            "GlobalKnownHostsFile": "/dev/null",
+        }
+        return f"Host {alias}\n" + "".join(f"  {name} {value}\n" for name, value in (defaults | options).items())
+
+    def configure_client(self, **options):
+        self.config.write_text(self.client_block(**options))
+
+    def start(self, *first_lines, **options):
+        defaults = {
+            "ListenAddress": f"127.0.0.1:{self.port}",
+            "HostKey": self.host_key,
+            "AuthorizedKeysFile": self.folder / "authorized_keys",
+            "PidFile": "none",
+            "StrictModes": "no",
+            "PasswordAuthentication": "no",
+            "KbdInteractiveAuthentication": "no",
+            "LogLevel": "VERBOSE",
+            "SetEnv": f"PATH={self.programs}:/usr/bin:/bin",
+        }
+        lines = [*first_lines, *(f"{name} {value}" for name, value in (defaults | options).items())]
+        (self.folder / "sshd_config").write_text("\n".join([*lines, ""]))
+        binds = [word for name in ("passwd", "shadow", "pam.d") for word in self._bind(name)]
+        server = [self._program, "-D", "-f", self.folder / "sshd_config", "-E", self.folder / "log"]
+        self._process = subprocess.Popen([*_SANDBOX, *binds, *server], stdin=subprocess.DEVNULL)
+        until(lambda: self._process.poll() is not None or accepts(self.port))
+        assert self._process.poll() is None, self.log
+        return self
+
+    def freeze(self):
+        for process in self._family():
+            with suppress(psutil.Error):
+                process.suspend()
+
+    def kill(self):
+        if self._process:
+            for process in self._family():
+                with suppress(psutil.Error):
+                    process.kill()
+            self._process.wait()
+            self._process = None
+            until(lambda: not accepts(self.port))
+
+    def _family(self):
+        root = psutil.Process(self._process.pid)
+        return [root, *root.children(recursive=True)]
+
+    def _bind(self, name):
+        return ["--ro-bind", self.folder / name, f"/etc/{name}"]
+
+    def _make_account(self):
+        hashed = subprocess.check_output(["openssl", "passwd", "-6", "-stdin"], input=PASSWORD, text=True).strip()
+        (self.folder / "passwd").write_text(f"{USER}:x:4711:4711::{self.folder}:/bin/sh\n")
+        (self.folder / "shadow").write_text(f"{USER}:{hashed}:20000:0:99999:7:::\n")
+        (self.folder / "pam.d").mkdir()
+        rules = "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n"
+        (self.folder / "pam.d" / "sshd").write_text(rules)
