@@ -103,7 +103,7 @@ def log(
 
 
 def _log_line(call: Call) -> str:
-    escalated = call.escalation and f"escalated to {call.escalation['to']} ({call.escalation['reason']})"
+    escalated = "escalated to {to} ({reason})".format(**call.escalation) if call.escalation else None
     outcome = ", ".join(filter(None, [call.error or call.status, escalated, call.verdict]))
     who = f"{one_line(call.client):<16}  {call.tool:<20}  {call.model or '-':<16}"
     took = f"{duration(call.total_ms):>7}"

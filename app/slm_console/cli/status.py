@@ -1,3 +1,95 @@
+"""`status` and `mode`."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
 import typer
 
+from slm_console.cli.output import JsonFlag, print_json, print_table, say, warn
+from slm_console.display import date_time, size
+
 commands = typer.Typer()
+
+
+@commands.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Show the chain's health hop by hop, each setting's source, and the running servers."""
+    import asyncio
+
+    report = asyncio.run(_report())
+    if as_json:
+        print_json(report)
+    else:
+        _print(report)
+    raise typer.Exit(0 if report["healthy"] else 1)
+
+
+async def _report() -> dict[str, Any]:
+    from contextlib import aclosing
+
+    from slm_console.monitor import Monitor
+
+    async with aclosing(Monitor()) as monitor:
+        chain, activity, settings = await monitor.chain(), monitor.activity(), monitor.settings
+        damaged = [f"A damaged journal was set aside as {path}." for path in monitor.journal.damaged_files()]
+    values = settings.by_key() | {"SLM_HOME": settings.folders.home}
+    return {
+        "healthy": chain.broken is None,
+        "reachable": chain.reachable,
+        "host": settings.base_url,
+        "mode": settings.mode,
+        "hops": [asdict(hop) for hop in chain.hops],
+        "loaded": [
+            {"tag": model.tag, "size": model.size, "processor": model.processor, "context": model.context}
+            for model in chain.loaded
+        ],
+        "warnings": [*chain.warnings, *filter(None, [activity.problem]), *damaged],
+        "settings": {key: {"value": value, "source": settings.source(key)} for key, value in values.items()},
+        "settings_file": settings.folders.user_file,
+        "state_folder": settings.folders.state,
+        "servers": [
+            {"pid": run.pid, "client": run.client, "base_url": run.base_url, "started_at": run.started_at}
+            for run in activity.servers
+        ],
+    }
+
+
+def _print(report: dict[str, Any]) -> None:
+    print_table((hop["name"], hop["state"], hop["detail"]) for hop in report["hops"])
+    for hop in report["hops"]:
+        if hop["state"] == "fail":
+            say(f"Fix: {hop['fix']}")
+            break
+    for warning in report["warnings"]:
+        say(f"Warning: {warning}")
+    for model in report["loaded"]:
+        say(f"Loaded: {model['tag']}, {size(model['size'])}, {model['processor']}, context {model['context'] or 'N/A'}")
+    say()
+    settings = report["settings"].items()
+    print_table((key, "" if row["value"] is None else str(row["value"]), row["source"]) for key, row in settings)
+    say(f"\nSettings file: {report['settings_file']}\nState folder:  {report['state_folder']}\n")
+    say("Running servers:" if report["servers"] else "No server is running. A connected client starts its own.")
+    print_table(
+        (run["client"] or "(starting)", run["base_url"], f"pid {run['pid']}", f"since {date_time(run['started_at'])}")
+        for run in report["servers"]
+    )
+
+
+@commands.command()
+def mode(
+    new: Annotated[
+        Literal["local-first", "local-only", "premium-only"] | None,
+        typer.Argument(metavar="[MODE]", case_sensitive=False, help="local-first, local-only or premium-only."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show or set the mode. Running servers obey it at their next call."""
+    from local_coding_slm.settings import load_settings, save_user_settings
+
+    for warning in save_user_settings({"SLM_MODE": new}) if new else []:
+        warn(f"Warning: {warning}")
+    settings = load_settings()
+    if as_json:
+        print_json({"mode": settings.mode, "source": settings.source("SLM_MODE")})
+    else:
+        say(settings.mode)

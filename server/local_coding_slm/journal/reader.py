@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +16,22 @@ from local_coding_slm.journal.records import CALL_COLUMNS, Call, Exchange, Serve
 _CALLS = f"SELECT {', '.join(CALL_COLUMNS)} FROM calls"
 _IS_FAULT = "(status IN ('error', 'interrupted') OR escalation IS NOT NULL)"
 _SEARCHED = ("id", "client", "tool", "model", "tier", "status", "error", "verdict", "task", "paths")
+
+
+@dataclass(frozen=True)
+class CallFilter:
+    search: str = ""
+    """Words that must all occur somewhere in the call's row."""
+    faults_only: bool = False
+
+    def as_sql(self) -> tuple[str, list[str]]:
+        words = self.search.split()[:20]
+        haystack = " || ' ' || ".join(f"coalesce({column}, '')" for column in _SEARCHED)
+        conditions = [_IS_FAULT if self.faults_only else "1", *[f"instr(lower({haystack}), lower(?))"] * len(words)]
+        return " AND ".join(conditions), words
+
+
+_EVERY_CALL = CallFilter()
 
 
 class Journal:
@@ -44,17 +61,16 @@ class Journal:
         rows = self.rows(f"{_CALLS} WHERE {condition} ORDER BY seq DESC LIMIT ?", [*values, limit])
         return [Call.from_row(dict(row)) for row in reversed(rows)]
 
-    def latest(self, limit: int, *, search: str = "", faults_only: bool = False) -> list[Call]:
-        words = search.lower().split()
-        haystack = " || ' ' || ".join(f"coalesce({column}, '')" for column in _SEARCHED)
-        conditions = [_IS_FAULT if faults_only else "1", *[f"instr(lower({haystack}), ?)"] * len(words)]
-        return self.calls_where(" AND ".join(conditions), words, limit=limit)
+    def latest(self, limit: int, wanted: CallFilter = _EVERY_CALL, *, before: int = 1 << 62) -> list[Call]:
+        condition, values = wanted.as_sql()
+        return self.calls_where(f"seq < ? AND {condition}", [before, *values], limit=limit)
 
     def revision(self) -> int:
         return int(self.rows("SELECT coalesce(max(rev), 0) FROM calls")[0][0])
 
-    def changed_since(self, revision: int) -> list[Call]:
-        rows = self.rows(f"{_CALLS} WHERE rev > ? ORDER BY rev", [revision])
+    def changed_since(self, revision: int, wanted: CallFilter = _EVERY_CALL) -> list[Call]:
+        condition, values = wanted.as_sql()
+        rows = self.rows(f"{_CALLS} WHERE rev > ? AND {condition} ORDER BY rev", [revision, *values])
         return [Call.from_row(dict(row)) for row in rows]
 
     def call(self, call_id: str) -> Call:

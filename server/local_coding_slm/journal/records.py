@@ -63,10 +63,6 @@ class Call:
     def is_open(self) -> bool:
         return self.status in ("queued", "running")
 
-    @property
-    def is_fault(self) -> bool:
-        return self.status in ("error", "interrupted") or self.escalation is not None
-
     def as_row(self) -> dict[str, Any]:
         escalation = self.escalation and json.dumps(self.escalation)
         return vars(self) | {"paths": json.dumps(self.paths, ensure_ascii=False), "escalation": escalation}

@@ -1,0 +1,61 @@
+"""A call as one line, for Traffic and Overview."""
+
+import time
+
+from textual.content import Content
+
+from local_coding_slm.journal.records import Call
+from slm_console.display import duration, one_line
+from slm_console.tui.marks import BAD, CAUTION, GOOD, QUIET, column, mark
+from slm_console.tui.shell import Shell
+
+REASONS = {
+    "stream_truncated": "stream broke off",
+    "malformed_tool_call": "malformed output",
+    "unknown_tool": "called a tool",
+    "refusal": "model refused",
+    "connection_failure": "host unreachable",
+    "empty_response": "empty answer",
+}
+_VERDICT_STYLES = {"accepted": GOOD, "rewritten": CAUTION, "rejected": BAD}
+# Each column's title, then its width on a narrow and on a wide screen.
+_COLUMNS = (("time", 8, 8), ("status", 9, 13), ("client", 11, 18), ("tool", 8, 14), ("model", 0, 20), ("took", 7, 7))
+_WIDE = 110
+
+
+def header(width: int) -> Content:
+    return _line([Content(title) for title, _, _ in _COLUMNS], Content("task"), width).stylize("bold")
+
+
+def call_row(shell: Shell, call: Call, width: int) -> Content:
+    tool = call.tool.removeprefix("local_")
+    took = (time.time() - call.started_at) * 1000 if call.is_open else call.total_ms
+    cells = [
+        Content.styled(time.strftime("%H:%M:%S", time.localtime(call.started_at)), QUIET),
+        mark(call.status),
+        shell.text(one_line(call.client)),
+        shell.text(tool if width >= _WIDE else tool.removeprefix("generate_")),
+        shell.text(one_line(call.model or "")),
+        Content(duration(took).rjust(7)),
+    ]
+    return _line(cells, Content(" ").join([*_badges(shell, call), shell.text(one_line(call.task))]), width)
+
+
+def _badges(shell: Shell, call: Call) -> list[Content]:
+    badges = []
+    if call.escalation:
+        reason = call.escalation["reason"]
+        badges.append(shell.text(f"↑ {REASONS.get(reason, reason)} → {call.escalation['to']}", f"bold {CAUTION}"))
+    if call.error and call.error != (call.escalation or {}).get("reason"):
+        badges.append(shell.text(call.error, BAD))
+    if call.verdict:
+        badges.append(shell.text(f"[{call.verdict}]", _VERDICT_STYLES[call.verdict]))
+    elif call.patch:
+        badges.append(Content.styled("[patch]", CAUTION))
+    return badges
+
+
+def _line(cells: list[Content], rest: Content, width: int) -> Content:
+    widths = [wide if width >= _WIDE else narrow for _, narrow, wide in _COLUMNS]
+    shown = [column(cell, cell_width) for cell, cell_width in zip(cells, widths, strict=True) if cell_width]
+    return column(Content(" ").join([*shown, rest]), width)

@@ -1,0 +1,144 @@
+"""Questions and long texts. In a worker: `answer = await shell.push_screen_wait(Confirm(...))`.
+
+Plain strings given to a dialog are masked, and never read as markup.
+"""
+
+from collections.abc import Mapping
+from typing import TypeVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from slm_console.tui.shell import Shell
+
+_Answer = TypeVar("_Answer")
+
+
+class Dialog(ModalScreen[_Answer]):
+    """A titled box over the screen, with a scrolling text and then whatever `controls` yields."""
+
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        & > #box {
+            width: 76; max-width: 100%; height: auto; max-height: 100%;
+            padding: 0 1; background: $surface;
+            border: round $primary; border-title-style: bold; border-subtitle-color: $text-muted;
+        }
+        & #body { height: auto; max-height: 70vh; scrollbar-size-vertical: 1; }
+        & #buttons { height: 1; margin-top: 1; align-horizontal: right; }
+        & #buttons Button { margin-left: 2; }
+    }
+    """
+
+    def __init__(self, title: str, body: str | Content = "", keys: str = "Esc closes") -> None:
+        super().__init__()
+        self._title, self._body, self._keys = title, body, keys
+
+    @property
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="box") as box:
+            box.border_title, box.border_subtitle = self.shell.text(self._title), Content(self._keys)
+            if self._body:
+                with VerticalScroll(id="body"):
+                    yield Static(self.shell.text(self._body) if isinstance(self._body, str) else self._body)
+            yield from self.controls()
+
+    def controls(self) -> ComposeResult:
+        yield from ()
+
+
+class Confirm(Dialog[bool]):
+    """Defaults to No."""
+
+    AUTO_FOCUS = "#no"
+    BINDINGS = [
+        Binding("y", "dismiss(True)"),
+        Binding("n,escape", "dismiss(False)"),
+        Binding("left,right", "app.focus_next"),
+        Binding("up", "scroll(-1)"),
+        Binding("down", "scroll(1)"),
+    ]
+
+    def __init__(self, title: str, body: str | Content, yes: str = "Yes") -> None:
+        super().__init__(title, body, "y yes · n no")
+        self._yes = yes
+
+    def controls(self) -> ComposeResult:
+        with Horizontal(id="buttons"):
+            yield Button(Content(self._yes), "warning", id="yes", compact=True)
+            yield Button("No", id="no", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.id == "yes")
+
+    def action_scroll(self, lines: int) -> None:
+        for body in self.query("#body"):
+            body.scroll_relative(y=lines, animate=False)
+
+
+class Prompt(Dialog[str | None]):
+    """One line of input; None if it is called off."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS = [Binding("escape", "dismiss(None)")]
+
+    def __init__(self, title: str, body: str | Content = "", *, value: str = "", secret: bool = False) -> None:
+        super().__init__(title, body, "Enter accepts · Esc cancels")
+        self._value, self._secret = value, secret
+
+    def controls(self) -> ComposeResult:
+        yield Input(self._value, password=self._secret)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.dismiss(event.value)
+
+
+class Choose(Dialog[str | None]):
+    """One of several keys, each shown by its label; None if it is called off."""
+
+    AUTO_FOCUS = "OptionList"
+    BINDINGS = [Binding("escape", "dismiss(None)")]
+
+    def __init__(self, title: str, options: Mapping[str, str], body: str | Content = "", current: str = "") -> None:
+        super().__init__(title, body, "Enter chooses · Esc cancels")
+        self._options, self._current = options, current
+
+    def controls(self) -> ComposeResult:
+        yield OptionList(*(Option(self.shell.text(label), key) for key, label in self._options.items()), compact=True)
+
+    def on_mount(self) -> None:
+        if self._current in self._options:
+            self.query_one(OptionList).highlighted = list(self._options).index(self._current)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.dismiss(event.option.id)
+
+
+class Viewer(Dialog[bool]):
+    """A long text. With `action`, the key `a` closes it with True."""
+
+    AUTO_FOCUS = "#body"
+    DEFAULT_CSS = """
+    Viewer > #box { width: 120; }
+    Viewer > #box > #body { max-height: 90vh; }
+    """
+    BINDINGS = [Binding("escape,q,question_mark", "dismiss(False)"), Binding("a", "accept")]
+
+    def __init__(self, title: str, body: str | Content, action: str = "") -> None:
+        super().__init__(title, body, f"{f'a {action} · ' if action else ''}↑↓ scroll · Esc closes")
+        self._has_action = bool(action)
+
+    def action_accept(self) -> None:
+        if self._has_action:
+            self.dismiss(True)

@@ -1,0 +1,67 @@
+"""One call in full."""
+
+from textual.content import Content
+from textual.highlight import highlight
+
+from local_coding_slm.delegation.patches import Patch
+from local_coding_slm.journal.records import Call
+from slm_console.display import date_time, duration, one_line
+from slm_console.traffic import CallDetail
+from slm_console.tui.call_row import REASONS
+from slm_console.tui.marks import BAD, BUSY, CAUTION, GOOD, QUIET, mark
+from slm_console.tui.shell import Shell
+
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": BUSY}
+# Highlighting is slow on long text.
+_MOST_HIGHLIGHTED = 30_000
+
+
+def detail_lines(shell: Shell, detail: CallDetail, *, most_characters: int | None = None) -> list[Content]:
+    call = detail.call
+    lines = [Content.assemble(mark(call.status), shell.text(f"  {call.tool}  {one_line(call.task)}"))]
+    if call.error:
+        lines.append(shell.text(f"{call.error}: {call.message}", BAD))
+    if call.escalation:
+        wording = call.escalation | {"reason": REASONS.get(call.escalation["reason"], call.escalation["reason"])}
+        lines.append(shell.text("↑ Escalated from {from} to {to}: {reason}".format_map(wording), CAUTION))
+    lines += [Content.assemble((f"{name:<7}", QUIET), shell.text(value)) for name, value in _facts(detail) if value]
+    for number, exchange in enumerate(detail.exchanges[: 1 if most_characters else None], 1):
+        for title, text in (("Prompt", exchange.prompt), ("Answer", exchange.answer)):
+            lines += [Content(), Content.styled(f"{title} {number} of {len(detail.exchanges)}", "bold underline")]
+            lines.append(_highlighted(shell, text, most_characters))
+    return lines
+
+
+def patch_text(shell: Shell, patch: Patch) -> Content:
+    lines = [shell.text(line, _DIFF_STYLES.get(line[:1], "")) for line in patch.diff.replace("\r\n", "\n").split("\n")]
+    return Content("\n").join([shell.text(f"In {patch.workspace}", QUIET), *lines])
+
+
+def _facts(detail: CallDetail) -> list[tuple[str, str]]:
+    call = detail.call
+    patch = detail.patch and f"{', '.join(change.path for change in detail.patch.changes)} (p to read and apply)"
+    waits = {"queue": call.queue_ms, "load": call.load_ms, "first token": call.first_token_ms, "total": call.total_ms}
+    return [
+        ("model", f"{call.model} ({call.tier}) on {call.host}" if call.model else ""),
+        ("files", ", ".join(call.paths)),
+        ("time", " · ".join(f"{name} {duration(ms)}" for name, ms in waits.items() if ms is not None)),
+        ("tokens", _tokens(call)),
+        ("patch", patch or detail.patch_problem or ""),
+        ("chars", f"{call.chars_inline:,} inline · {call.chars_read:,} by path · {call.chars_returned:,} returned"),
+        ("call", f"{call.id} from {one_line(call.client)} at {date_time(call.started_at)}"),
+    ]
+
+
+def _tokens(call: Call) -> str:
+    if call.answer_tokens is None:
+        return ""
+    speed = f" · {call.answer_tokens / call.answer_ms * 1000:.0f} tokens/s" if call.answer_ms else ""
+    return f"{call.prompt_tokens or 'N/A'} in · {call.answer_tokens} out{speed}"
+
+
+def _highlighted(shell: Shell, text: str, most_characters: int | None) -> Content:
+    if most_characters and len(text) > most_characters:
+        return _highlighted(shell, text[:most_characters], None) + Content.styled("\n… Enter shows it all", QUIET)
+    if len(text) > _MOST_HIGHLIGHTED:
+        return shell.text(text)
+    return highlight(shell.shown(text), language="markdown")
