@@ -1,3 +1,12 @@
+"""`eval`, `bench` and `stats`."""
+
 import typer
 
+from slm_console.cli.measure_bench import bench
+from slm_console.cli.measure_eval import evaluate
+from slm_console.cli.measure_stats import stats
+
 commands = typer.Typer()
+commands.command("eval")(evaluate)
+commands.command()(bench)
+commands.command()(stats)

@@ -3,7 +3,16 @@
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 FORMAT = 1
 Layer = Literal["transport", "format", "structure", "behaviour"]
@@ -125,6 +134,13 @@ class Case(_Part):
     files: dict[_Path, str] = {}
     expect: Expectation = Field(discriminator="kind")
     wrong: tuple[WrongAnswer, ...] = ()
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _names_are_quoted(cls, files: object) -> object:
+        if isinstance(files, dict) and any(isinstance(text, dict) for text in files.values()):
+            raise ValueError('TOML splits a key at its dots, so put each path in quotes: "calc.py" = ...')
+        return files
 
     @model_validator(mode="after")
     def _call_is_possible(self) -> Self:

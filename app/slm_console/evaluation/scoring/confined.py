@@ -30,6 +30,9 @@ class Tally:
     def pytest_internalerror(self, excinfo: Any) -> None:
         self._note("on import", excinfo.value)
 
+    def pytest_keyboard_interrupt(self) -> None:
+        self.problems.append("the run was cut short")
+
     def _note(self, where: str, error: BaseException) -> None:
         said = str(error).partition("\n")[0]
         self.problems.append(f"{where}: {type(error).__name__}: {said}"[:300])

@@ -1,0 +1,44 @@
+"""`stats`."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+import typer
+
+from slm_console.cli.output import JsonFlag, print_json, print_table, say
+from slm_console.evaluation.statistics.periods import Period
+
+
+def stats(
+    period: Annotated[Period, typer.Option(help="The last 24 hours, 7 days, 30 days, or all.")] = "month",
+    by: Annotated[
+        Literal["tier", "tool", "model", "client", "period"] | None, typer.Option(help="Show only this table.")
+    ] = None,
+    tool: Annotated[str | None, typer.Option(help="Count only this tool.")] = None,
+    model: Annotated[str | None, typer.Option(help="Count only this tag, or fast or strong.")] = None,
+    client: Annotated[str | None, typer.Option(help="Count only this client.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """What delegation achieved: success, verdicts, latency, escalations and estimated savings."""
+    from local_coding_slm.journal.reader import Journal
+    from local_coding_slm.settings import load_folders
+    from slm_console.evaluation.reports import usage
+    from slm_console.evaluation.statistics.summary import GROUPINGS, Scope, summarize
+
+    with Journal(load_folders().state) as journal:
+        journal.sweep()
+        statistics = summarize(journal, Scope(period, tool, model, client))
+    if as_json:
+        print_json(asdict(statistics))
+        return
+    say(usage.title(statistics))
+    if not statistics.total.calls:
+        say("No call matches." if tool or model or client else usage.NO_CALLS)
+        return
+    print_table(usage.headlines(statistics))
+    for line in usage.advice(statistics):
+        say(line)
+    for grouping in [by] if by else GROUPINGS:
+        say()
+        print_table(usage.breakdown(statistics, grouping))
+    say(f"\n{statistics.method}")

@@ -1,0 +1,63 @@
+"""`eval --live`: each case is tried, tried again with a hint, then handed to the strong model."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+from local_coding_slm.errors import SlmError
+from local_coding_slm.settings import Tier
+from slm_console.evaluation.case import Case
+from slm_console.evaluation.harness import Attempt
+from slm_console.evaluation.results import Evaluation, Step, Trial, Try
+from slm_console.evaluation.scoring.isolation import best_isolation
+from slm_console.evaluation.target import Session, Target, open_session
+
+
+async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done: Callable[[str], None]) -> Evaluation:
+    trials: list[Trial] = []
+    stopped = None
+    async with open_session("slm-eval", target) as session:
+        try:
+            for case in [*cases] * repeats:
+                trials.append(await _trial(session, case, target))
+                on_done(case.id)
+        except SlmError as error:
+            stopped = f"{error.message} {error.next_step}"
+    return Evaluation(
+        host=target.settings.host_id,
+        model=target.tag,
+        num_ctx=target.settings.num_ctx,
+        failover_model=target.failover,
+        isolation=str(best_isolation()),
+        corpus=_digest(cases),
+        trials=tuple(trials),
+        notes=target.notes,
+        stopped=stopped,
+    )
+
+
+async def _trial(session: Session, case: Case, target: Target) -> Trial:
+    steps: list[tuple[Step, Tier]] = [("first", target.tier), ("retry", target.tier)]
+    if target.failover:
+        steps.append(("failover", "strong"))
+    tries = []
+    hint = ""
+    for step, tier in steps:
+        attempt = await session.attempt(case, tier, hint if step == "retry" else "")
+        shared = {name: value for name, value in vars(attempt).items() if name in Try.model_fields}
+        tries.append(Try(step=step, tier=tier, **shared))
+        if attempt.passed:
+            break
+        hint = _hint(attempt)
+    return Trial(case=case.id, suite=case.suite, tries=tuple(tries))
+
+
+def _hint(attempt: Attempt) -> str:
+    """What a reviewer could say. The reason of a behaviour failure would give the expected answer away."""
+    if attempt.failed in ("format", "structure"):
+        return f"An earlier answer could not be used: {attempt.reason}."
+    return "An earlier answer was wrong. Follow the task exactly." if attempt.failed == "behaviour" else ""
+
+
+def _digest(cases: Sequence[Case]) -> str:
+    asked = "".join(case.model_dump_json(exclude={"reference", "wrong"}) for case in cases)
+    return hashlib.sha256(asked.encode()).hexdigest()[:6]

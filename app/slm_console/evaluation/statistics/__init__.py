@@ -1,0 +1,1 @@
+"""What delegation achieved, from the journal."""

@@ -1,0 +1,101 @@
+"""The model that a live measurement is aimed at, and the real server through which it is reached."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from local_coding_slm.backend.ollama import Ollama
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.tags import full_tag
+from local_coding_slm.settings import Settings, Tier, load_settings
+from slm_console.evaluation.case import Case
+from slm_console.evaluation.harness import Attempt, run_case
+from slm_console.mcp_client import ServerConnection, open_server
+
+# These say nothing about a model's answers, so they end a run instead of lowering its score.
+_HOST_FAULTS = (
+    Code.CONNECTION_FAILURE,
+    Code.HOST_BUSY,
+    Code.HOST_ERROR,
+    Code.MODEL_NOT_FOUND,
+    Code.MODEL_NOT_ALLOWED,
+    Code.OUT_OF_MEMORY,
+    Code.INVALID_SETTINGS,
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    settings: Settings
+    tier: Tier
+    failover: str | None
+    """The strong model, where it can take over from this one."""
+    notes: tuple[str, ...]
+
+    @property
+    def tag(self) -> str:
+        return self.settings.tag(self.tier)
+
+
+async def find_target(model: str) -> Target:
+    """`model` is fast, strong, or a tag that takes the fast model's place. Raises unless it can be asked."""
+    settings = load_settings()
+    tier: Tier = "strong" if model.lower() == "strong" else "fast"
+    if model.lower() not in ("fast", "strong"):
+        try:
+            settings = load_settings({**os.environ, "OLLAMA_FAST_MODEL": model.strip() or "?"})
+        except SlmError:
+            raise SlmError(
+                Code.INVALID_INPUT, f"{model!r} is not a model.", "Give fast, strong, or a tag such as qwen3.5:9b."
+            ) from None
+    async with aclosing(Ollama(settings)) as host:
+        await host.window(settings.tag(tier))
+        if tier == "strong":
+            return Target(settings, tier, None, ())
+        try:
+            await host.window(settings.strong_model)
+        except SlmError as error:
+            return Target(settings, tier, None, (f"There is no failover. {error.message}",))
+    same = full_tag(settings.strong_model) == full_tag(settings.fast_model)
+    notes = ("The strong model is the fast one, so failover is only one more try.",) if same else ()
+    return Target(settings, tier, settings.strong_model, notes)
+
+
+@dataclass(frozen=True)
+class Session:
+    server: ServerConnection
+    workspace: Path
+
+    async def attempt(self, case: Case, tier: Tier, hint: str = "") -> Attempt:
+        for entry in self.workspace.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        attempt = await run_case(self.server, case, tier, workspace=self.workspace, hint=hint)
+        if attempt.error and attempt.error.code in _HOST_FAULTS:
+            raise attempt.error
+        return attempt
+
+
+@asynccontextmanager
+async def open_session(client: str, target: Target) -> AsyncIterator[Session]:
+    settings = target.settings
+    with tempfile.TemporaryDirectory(prefix="slm-eval-", ignore_cleanup_errors=True) as name:
+        workspace = Path(name).resolve()
+        env = {
+            # Pinned, so that a change of host during the run cannot be filed under the old one.
+            "OLLAMA_BASE_URL": settings.base_url,
+            "OLLAMA_FAST_MODEL": settings.fast_model,
+            "OLLAMA_STRONG_MODEL": settings.strong_model,
+            "OLLAMA_NUM_CTX": str(settings.num_ctx),
+            # The server's own escalation would credit the strong model's answer to the fast one.
+            "SLM_MODE": "local-only",
+            "SLM_WARM_UP": "0",
+            "SLM_ROOT": str(workspace),
+            "SLM_OUTPUT_DIR": "out",
+            "SLM_LOG": "summary" if settings.log == "off" and client == "slm-bench" else settings.log,
+        }
+        async with open_server(client, env=env) as server:
+            yield Session(server, workspace)
