@@ -1,0 +1,85 @@
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from local_coding_slm.journal.records import Call
+from slm_console.evaluation.results import Benchmark, Evaluation, Speed, Spread, Trial, Try, keep
+from tests.support.big_journal import fill_journal, write_calls
+from tests.support.console import open_console, screen_text, sees
+
+TALL = (80, 70)
+
+
+@pytest.fixture
+def state(slm_home):
+    return slm_home / "state"
+
+
+def call(**fields):
+    return Call(**{"tool": "local_code", "client": "cursor", "status": "ok", "tier": "fast"} | fields)
+
+
+def keep_results(state, host):
+    failed = Try(step="first", tier="fast", failed="format", reason="", tests_executed=0, latency_ms=900, answer="")
+    trial = Trial(case="a", suite="s", tries=(failed, failed.model_copy(update={"step": "retry", "failed": None})))
+    where = {"host": host, "model": "qwen3.5:9b", "num_ctx": 16384}
+    keep(state, Evaluation(**where, failover_model=None, isolation="", corpus="abc123", trials=(trial,)))
+    rate = Spread.of([41.0, 42.5, 47.0])
+    warm = Speed(
+        runs=3, load_ms=None, first_token_ms=None, prompt_tokens_per_second=None, answer_tokens_per_second=rate
+    )
+    keep(state, Benchmark(**where, cold=None, warm=warm, peak_bytes=None, peak_vram_bytes=None, placement="100% GPU"))
+
+
+async def test_an_empty_tab_teaches_and_then_follows_the_journal(state):
+    async with open_console("stats") as pilot:
+        for words in ("No agent has delegated", "eval --live", "local-coding-slm bench"):
+            await sees(pilot, words)
+        write_calls(state, [call(), call(status="error", error="timeout")])
+        await sees(pilot, "50%: 1 ok, 1 failed")
+
+
+async def test_the_figures_and_charts_fit_a_small_screen(state):
+    fill_journal(state, 2_000)
+    async with open_console("stats") as pilot:
+        await sees(pilot, "Over time, a column for each day")
+        for words in ("Verdicts", "fast median", "strong median", "refusal", "(estimate)", time.strftime("%Y-%m-%d")):
+            assert words in screen_text(pilot.app)
+
+
+async def test_a_loss_is_marked_and_says_what_to_change(state):
+    write_calls(state, [call(chars_inline=16_000)])
+    async with open_console("stats", size=TALL) as pilot:
+        for words in ("about -20.0k", "cost more than it saved", "▼", "text that the agent typed", "counts 5 times"):
+            await sees(pilot, words)
+
+
+async def test_keys_change_the_period_and_the_grouping(state):
+    write_calls(state, [call(started_at=time.time() - 90 * 86_400), call(client="[/b][@click=app.quit]x\x1b")])
+    async with open_console("stats") as pilot:
+        await sees(pilot, "1 ok")
+        await pilot.press("p")
+        await sees(pilot, "All time")
+        await sees(pilot, "2 ok")
+        await pilot.press("g", "g", "g")
+        await sees(pilot, "By client")
+        await sees(pilot, "[/b][@click=app")
+
+
+async def test_kept_results_are_shown_and_their_host_can_be_masked(state):
+    host = socket.gethostname()
+    keep_results(state, host)
+    async with open_console("stats", size=TALL) as pilot:
+        for words in (f"qwen3.5:9b on {host}", "0/1 (0%)", "1/1 (100%)", "42.5 (41.0 – 47.0)", "100% GPU"):
+            await sees(pilot, words)
+        await pilot.press("z")
+        await sees(pilot, "qwen3.5:9b on <host>")
+        assert f"on {host}" not in screen_text(pilot.app)
+
+
+def test_the_tab_does_not_import_the_mcp_sdk():
+    probe = "import sys, slm_console.tui.stats.tab; print('mcp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "False\n"
