@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from local_coding_slm import PRODUCT
 
-_APPLY = re.compile(rf"/[^\s`]*{PRODUCT} [^`\n]*?apply \w+")
+_APPLY = re.compile(rf"^\S*{PRODUCT} apply .*", re.MULTILINE)
 
 
 def _texts(value):
@@ -23,10 +23,14 @@ def _texts(value):
 def _messages_api(body, tool, arguments):
     blocks = [block for turn in body["messages"] if isinstance(turn["content"], list) for block in turn["content"]]
     results = [block for block in blocks if block["type"] == "tool_result"]
+    used = [block["name"] for block in blocks if block["type"] == "tool_use"]
     name, call = f"mcp__{PRODUCT}__{tool}", None
-    if not results and name in _texts(body.get("tools")):
+    if name not in used and name in _texts(body.get("tools")):
         call = (name, arguments)
-    elif len(results) == 1 and (command := _APPLY.search("\n".join(_texts(results)))):
+    elif not used or "still connecting" in str(results[-1]):
+        # Claude Code offers an MCP tool only once the model has looked it up, and says to retry for a slow server.
+        call = ("ToolSearch", {"query": f"select:{name}"})
+    elif used[-1] == name and (command := _APPLY.search("\n".join(_texts(results)))):
         call = ("Bash", {"command": command[0]})
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     if call:

@@ -26,21 +26,21 @@ CHECKS = (
     Check("A1", "Models installed", "the host lists both configured models", "models:both_listed"),
     Check(
         "A2",
-        "Fast model on the GPU",
+        "Fast model on GPU",
         "the fast model answers within 5 s once loaded, and is on the GPU",
         "models:fast_answers",
     ),
-    Check("A3", "Strong model completes", "the strong model completes, on the GPU or split", "models:strong_completes"),
+    Check("A3", "Strong model runs", "the strong model completes, on the GPU or split", "models:strong_completes"),
     Check(
         "A4",
-        "Host reachable by SSH only",
+        "Host only by SSH",
         "Ollama answers through SSH, listens on loopback, and cannot be reached at the host's own address",
         "host_machine:private_to_ssh",
         asks_operator="On the LAN fallback: from another machine, the host's Ollama port does not answer.",
     ),
     Check(
         "A5",
-        "local_status answers",
+        "local_status works",
         "local_status, through a real stdio server, reports both models and the host",
         "tool_calls:status_reports",
     ),
@@ -68,7 +68,7 @@ CHECKS = (
     ),
     Check(
         "A9",
-        "Claude Code connects",
+        "Claude connects",
         "`claude mcp list` shows the server connected",
         "guided:claude_connected",
         guide=guides.CLAUDE,
@@ -76,7 +76,7 @@ CHECKS = (
     ),
     Check(
         "A10",
-        "No cloud agent has it",
+        "No cloud agents",
         "no MCP file holds a private URL, no cloud-agent file starts the server, and GitHub's settings lack it",
         "cloud_agents:kept_from_cloud_agents",
         asks_operator="The server is absent from the repository's Settings → Copilot → MCP servers on GitHub.",
@@ -84,7 +84,7 @@ CHECKS = (
     ),
     Check(
         "A11",
-        "Nothing personal tracked",
+        "No leaks in git",
         "tracked files hold no private address, e-mail address, or SSH host or user name of yours",
         "privacy:nothing_personal_tracked",
         of_repository=True,
@@ -99,7 +99,7 @@ CHECKS = (
     ),
     Check(
         "A13",
-        "Halo-class host accelerated",
+        "Halo accelerated",
         "on a host marked as Halo-class, ROCm is present and placement is accelerated",
         "host_machine:halo_accelerated",
     ),

@@ -11,7 +11,7 @@ Status = Literal["pass", "skip", "warn", "pending", "fail"]
 Basis = Literal["observed", "operator"]
 
 _BEST_FIRST: tuple[Status, ...] = ("pass", "skip", "warn", "pending", "fail")
-GLYPHS: dict[Status, str] = {"pass": "✓", "skip": "–", "warn": "!", "pending": "?", "fail": "✗"}
+GLYPHS: dict[Status, str] = {"pass": "✓", "skip": "–", "warn": "▲", "pending": "○", "fail": "✗"}
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,6 @@ class Stage:
     evidence: str | None
     """None until the stage is reached."""
 
-    @property
-    def line(self) -> str:
-        return f"✓ {self.name}: {self.evidence}" if self.evidence else f"· {self.name}: not seen"
-
 
 @dataclass(frozen=True)
 class Progress:

@@ -1,0 +1,232 @@
+"""The checklist: run, watch, read the evidence, and follow the guided steps."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
+
+from local_coding_slm.errors import SlmError
+from slm_console.checks.checklist import CHECKS, Check
+from slm_console.checks.report import write_report
+from slm_console.checks.results import Result
+from slm_console.checks.runner import kept_results, record, run_check
+from slm_console.checks.stages import Progress, progress_of
+from slm_console.tui.checks import views
+from slm_console.tui.checks.connecting import connect_client
+from slm_console.tui.dialogs import Choose, Confirm, Prompt
+from slm_console.tui.tab import Tab
+
+_WORDS = {"pass": "pass    I saw this", "fail": "fail    it is not so", "clear": "clear   withdraw my record"}
+
+
+class ChecksTab(Tab):
+    HELP = """
+    The acceptance checklist for the host in use, and for the repository in the working directory. A check passes only
+    on evidence. A7 to A9 are guided: follow the steps in your client, and the stages tick by themselves.
+    """
+    DEFAULT_CSS = """
+    ChecksTab {
+        layout: horizontal;
+        & > OptionList, & > OptionList:focus, & > VerticalScroll {
+            height: 1fr; padding: 0; background: transparent; background-tint: transparent;
+            border: round $primary 60%; border-title-color: $text-primary; border-title-style: bold;
+            border-subtitle-color: $text-muted;
+        }
+        & > OptionList { width: 35; }
+        & > OptionList > .option-list--option-highlighted { background: $primary 30%; }
+        & > VerticalScroll { width: 1fr; padding: 0 1; }
+        & > VerticalScroll:focus { border: round $primary; }
+    }
+    """
+    BINDINGS = [
+        Binding("r", "run", "Run", tooltip="Run this check; Enter does too"),
+        Binding("a", "run_all", "All", tooltip="Run every check; A2 and A3 load both models"),
+        Binding("x", "cancel", "Cancel", tooltip="Stop the run; earlier results stay"),
+        Binding("c", "connect", "Connect", tooltip="Add the server to a client's config"),
+        Binding("o", "record", "Record", tooltip="Record pass or fail yourself, with a note"),
+        Binding("w", "report", "Report", tooltip="Write the results as Markdown that is safe to publish"),
+        Binding("p", "copy_prompt", "Copy prompt", show=False, tooltip="Copy a guided check's prompt"),
+        Binding("space", "page", "Scroll evidence", show=False, tooltip="Page through the evidence"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._folder = Path.cwd()
+        self._host: str | None = None
+        self._results: dict[str, Result] = {}
+        self._progress: dict[str, Progress] = {}
+        self._queue: list[Check] = []
+        """The first is running."""
+        self._doing = ""
+        self._list = OptionList(*(Option(views.row(check, None), check.id) for check in CHECKS))
+        self._text = Static(markup=False)
+        self._pane = VerticalScroll(self._text)
+
+    @property
+    def _selected(self) -> Check:
+        return CHECKS[self._list.highlighted or 0]
+
+    def compose(self) -> ComposeResult:
+        self._list.border_title = "Checklist"
+        yield self._list
+        yield self._pane
+
+    def entered(self) -> None:
+        self._list.focus()
+        self._load_results()
+        self._follow_stages()
+
+    def chain_changed(self) -> None:
+        if self._host != self.shell.settings.host_id:
+            self._load_results()
+        self._follow_stages()
+
+    def activity_changed(self) -> None:
+        self._follow_stages()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._pane.scroll_home(animate=False)
+        self.redraw()
+        self._follow_stages()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_run()
+
+    def redraw(self) -> None:
+        for check in CHECKS:
+            self._list.replace_option_prompt(check.id, views.row(check, self._state(check)))
+        passed = sum(result.status == "pass" for result in self._results.values())
+        self._list.border_subtitle = f"{passed} of {len(CHECKS)} pass"
+        check = self._selected
+        doing = self._doing if self._state(check) == "running" else None
+        self._pane.border_title = Content(f"{check.id} {check.title}")
+        self._text.update(
+            views.detail(self.shell, check, self._results.get(check.id), doing, self._progress.get(check.id))
+        )
+        self.call_after_refresh(self._hint_at_more)
+
+    def action_run(self) -> None:
+        self._enqueue(self._selected)
+
+    @work
+    async def action_run_all(self) -> None:
+        warning = "A2 and A3 load both models, which may push out one that is in use. A9 runs `claude mcp list`."
+        if await self.shell.push_screen_wait(Confirm("Run all checks?", warning, "Run")):
+            self._enqueue(*CHECKS)
+
+    def action_cancel(self) -> None:
+        if self._queue:
+            self.workers.cancel_group(self, "run")
+            self._queue = []
+            self.shell.tell("Cancelled. Earlier results stay.")
+            self.redraw()
+
+    def action_page(self) -> None:
+        at_end = self._pane.scroll_y >= self._pane.max_scroll_y
+        (self._pane.scroll_home if at_end else self._pane.scroll_page_down)(animate=False)
+
+    def action_copy_prompt(self) -> None:
+        if guide := self._selected.guide:
+            self.shell.copy_to_clipboard(guide.prompt)
+            self.shell.tell(f"Copied. If your terminal does not allow that, `check {self._selected.id}` prints it.")
+        else:
+            self.shell.tell("Only A7, A8 and A9 have a prompt.")
+
+    @work
+    async def action_connect(self) -> None:
+        guide = self._selected.guide
+        try:
+            await connect_client(self.shell, self._folder, guide.client.id if guide else "")
+        except SlmError as error:
+            self.shell.report(error)
+        self._follow_stages()
+
+    @work
+    async def action_record(self) -> None:
+        check = self._selected
+        if not check.asks_operator:
+            self.shell.tell(f"{check.id} is decided by evidence alone.")
+            return
+        word = await self.shell.push_screen_wait(Choose(f"Record {check.id}", _WORDS, check.asks_operator))
+        note: str | None = ""
+        while word in ("pass", "fail") and note is not None and not note.strip():
+            note = await self.shell.push_screen_wait(Prompt(f"Record {check.id}: {word}", "Say what you saw."))
+        if word is None or note is None:
+            return
+        try:
+            await asyncio.to_thread(record, check, self._folder, None if word == "clear" else word == "pass", note)
+        except SlmError as error:
+            self.shell.report(error)
+        else:
+            self._enqueue(check)
+
+    @work
+    async def action_report(self) -> None:
+        name: str | None = "checks-report.md"
+        question = "Addresses, names and home paths are masked. A file of this name is replaced."
+        while name := await self.shell.push_screen_wait(Prompt("Write the report", question, value=name or "")):
+            try:
+                await asyncio.to_thread(write_report, dict(self._results), self._folder / Path(name).expanduser())
+            except SlmError as error:
+                self.shell.report(error)
+            else:
+                self.shell.tell(f"Wrote {name}.")
+                return
+
+    def _state(self, check: Check) -> str | None:
+        if check in self._queue:
+            return "running" if check is self._queue[0] else "queued"
+        return self._results[check.id].status if check.id in self._results else None
+
+    def _hint_at_more(self) -> None:
+        self._pane.border_subtitle = "space scrolls" if self._pane.max_scroll_y else None
+
+    def _enqueue(self, *checks: Check) -> None:
+        idle = not self._queue
+        self._queue += [check for check in checks if check not in self._queue]
+        if idle:
+            self._run_queue(self._queue)
+        self.redraw()
+
+    @work(group="run")
+    async def _run_queue(self, queue: list[Check]) -> None:
+        while queue:
+            host = self._host
+            self._say("")
+            result = await run_check(queue[0], self._folder, self._say)
+            if self._host == host:
+                self._results[result.id] = result
+            del queue[0]
+        self.redraw()
+
+    def _say(self, doing: str) -> None:
+        self._doing = doing
+        self.redraw()
+
+    @work(group="results", exclusive=True)
+    async def _load_results(self) -> None:
+        self._host = self.shell.settings.host_id
+        self._progress.clear()
+        self._results = await self.shell.attempt(lambda: kept_results(self._folder)) or {}
+        self.redraw()
+
+    @work(group="stages")
+    async def _follow_stages(self) -> None:
+        check = self._selected
+        if check.guide is None:
+            return
+        # The status bar already reports a journal that cannot be read.
+        with suppress(SlmError):
+            now = await asyncio.to_thread(progress_of, check.guide, self.shell.settings, self._folder)
+            before, self._progress[check.id] = self._progress.get(check.id), now
+            if now != before:
+                self.redraw()
+            if before and now.call and now.call != before.call and self._state(check) != "pass":
+                self._enqueue(check)

@@ -1,0 +1,60 @@
+"""A check as a row of the list, and in full."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from slm_console.checks.checklist import Check
+from slm_console.checks.guides import Guide
+from slm_console.checks.results import GLYPHS, Result
+from slm_console.checks.stages import Progress
+from slm_console.display import date_time
+from slm_console.tui.marks import QUIET, column, mark
+from slm_console.tui.shell import Shell
+
+_STATUS_OF_GLYPH = {glyph: status for status, glyph in GLYPHS.items()}
+
+
+def row(check: Check, state: str | None) -> Content:
+    shown = mark(state) if state else Content.styled("· not run", QUIET)
+    return Content.assemble(f"{check.id:<4}", column(shown, 10), check.title)
+
+
+def detail(shell: Shell, check: Check, result: Result | None, doing: str | None, progress: Progress | None) -> Content:
+    """`doing` is what a check that is running now is busy with."""
+    guide = check.guide
+    sections = [
+        [mark("running", shell.shown(doing or "running"))] if doing is not None else [],
+        list(_result(shell, result, progress.likely_cause if progress else None)) if result else [],
+        list(_stages(shell, progress)) if progress else [],
+        list(_steps(guide)) if guide else [],
+        [Content.styled(f"Passes when {check.passes_when}.", QUIET)],
+        [Content("Press r to run it, or a to run all.")] if result is None and doing is None else [],
+    ]
+    return Content("\n\n").join(Content("\n").join(section) for section in sections if section)
+
+
+def _result(shell: Shell, result: Result, said_below: str | None) -> Iterator[Content]:
+    by_operator = ", on the operator's word" if result.basis == "operator" else ""
+    yield Content.assemble(mark(result.status), (f"  {date_time(result.at)}{by_operator}", QUIET))
+    for line in result.evidence.splitlines():
+        status = _STATUS_OF_GLYPH.get(line[:1])
+        yield Content.assemble(mark(status, ""), shell.text(line[2:])) if status else shell.text(line)
+    for step in result.next.splitlines():
+        if step != said_below:
+            yield Content.assemble(("Next: ", "bold"), shell.text(step))
+
+
+def _stages(shell: Shell, progress: Progress) -> Iterator[Content]:
+    for stage in progress.stages:
+        seen = shell.text(f"  {stage.evidence}" if stage.evidence else "", QUIET)
+        yield Content.assemble(mark("pass" if stage.evidence else "pending", stage.name), seen)
+    if progress.likely_cause:
+        yield Content.assemble(("Waiting: ", "bold"), shell.text(progress.likely_cause))
+
+
+def _steps(guide: Guide) -> Iterator[Content]:
+    yield Content.assemble(("Steps", "bold"), (" (c connects a client)", QUIET))
+    yield from (Content(f"{number}. {step}") for number, step in enumerate(guide.steps, 1))
+    yield Content.assemble(("\nPrompt", "bold"), (" (p copies it)", QUIET))
+    yield Content(guide.prompt)
