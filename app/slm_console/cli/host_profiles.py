@@ -180,12 +180,11 @@ def inspect(as_json: JsonFlag = False) -> None:
 def guide() -> None:
     """Print the commands that set up the active host, from a bare machine."""
     from local_coding_slm.settings import load_settings
-    from slm_console.hosts.guide import steps_for
+    from slm_console.hosts.guide import whole_guide
     from slm_console.hosts.profiles import active_profile
 
     settings = load_settings()
-    for hop in ("SSH", "Ollama", "models", "GPU", "forward"):
-        print_steps(steps_for(hop, settings, active_profile(settings)))
+    print_steps(whole_guide(settings, active_profile(settings)))
 
 
 def print_steps(steps: Iterable["Step"]) -> None:

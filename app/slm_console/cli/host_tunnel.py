@@ -37,7 +37,9 @@ def up(
         raise SlmError(Code.INVALID_INPUT, "No SSH host is in use.", f"Run `{PRODUCT} {command}`.")
     if profile.kind == "ssh":
         forward = asyncio.run(bring_up(settings.folders, profile, ask_at_terminal, keep_trying=keep_trying))
-        if forward.ended and forward.fault and not as_json:
+        if forward.ended and forward.fault:
+            if as_json:
+                print_json(forward.fault.as_error().as_json())
             raise forward.fault.as_error()
         if forward.state == "up" and forward.inspection is None:
             inspect_host(settings)
@@ -92,5 +94,5 @@ def status(as_json: JsonFlag = False) -> None:
             say(f"Next: {chain.broken.fix}")
         if profile.kind == "external" and chain.reachable:
             say(f"By hand: {by_hand}")
-    if not (by_hand and chain.reachable):
+    if not (chain.tunnel == "up" and chain.reachable):
         raise typer.Exit(1)

@@ -65,7 +65,7 @@ async def read_chain(settings: Settings, backend: Backend) -> Chain:
         forward = forward_status(settings.folders, forward.profile)
     reachable = answer.version is not None
     listening = reachable or bool(profile and profile.kind == "external" and await _accepts(profile.local_port))
-    link = link_hops(profile, None if reachable and forward and forward.ended else forward, listening)
+    link = link_hops(profile, forward, listening)
 
     inspection = await recent_inspection(settings, profile)
     memory = gpu_memory(inspection, profile)
@@ -119,7 +119,7 @@ def _tunnel_word(profile: HostProfile | None, forward: ForwardStatus | None, lis
         return "none"
     if forward and not forward.ended:
         return forward.word
-    return "up" if listening else "down"
+    return "up" if listening and profile.kind == "external" else "down"
 
 
 def _exposure_warnings(settings: Settings, inspection: Inspection) -> list[str]:

@@ -23,6 +23,11 @@ def forward_by_hand(profile: HostProfile) -> str:
     return _ssh_line(profile, "ssh", "-N", "-L", forward)
 
 
+def whole_guide(settings: Settings, profile: HostProfile | None) -> list[Step]:
+    hops: tuple[HopName, ...] = ("SSH", "Ollama", "models", "GPU", "forward")
+    return [step for hop in hops for step in steps_for(hop, settings, profile)]
+
+
 def steps_for(hop: HopName, settings: Settings, profile: HostProfile | None) -> list[Step]:
     remote = profile is not None and profile.kind != "local"
     on_host = "On the host" if remote else "On this machine"

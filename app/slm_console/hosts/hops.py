@@ -38,9 +38,14 @@ def link_hops(profile: HostProfile | None, forward: ForwardStatus | None, listen
         return Hop("SSH", "skip", "not used"), Hop("forward", "skip", "not used")
     if forward and not forward.ended:
         return _running_hops(profile, forward)
-    if listening and (profile.kind == "external" or forward is None):
-        detail = f"127.0.0.1:{profile.local_port}, run by hand"
-        return Hop("SSH", "skip", f"{profile.ssh}, run by hand"), Hop("forward", "ok", detail)
+    if listening and profile.kind == "external":
+        return Hop("SSH", "skip", f"{profile.ssh}, run by hand"), Hop(
+            "forward", "ok", f"127.0.0.1:{profile.local_port}"
+        )
+    if listening:
+        detail = f"Another program answers on port {profile.local_port}, and may lead elsewhere."
+        stranger = Hop("forward", "warn", detail, f"{faults.TUNNEL_UP} names it.")
+        return Hop("SSH", "unknown", f"{profile.ssh}, not connected"), stranger
     if forward and forward.fault:
         return _broken_link(profile, forward.fault, "")
     fix = f"Run `{forward_by_hand(profile)}`." if profile.kind == "external" else f"Run {faults.TUNNEL_UP}."

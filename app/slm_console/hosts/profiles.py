@@ -173,7 +173,7 @@ def _path(folders: Folders) -> Path:
 def _problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     field = next((part for part in reversed(problem["loc"]) if isinstance(part, str)), "host")
-    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").partition(", unable")[0]
     if problem["type"] == "string_pattern_mismatch":
         reason = _PATTERN_WORDS[field]
     return f"The {_FIELD_WORDS.get(field, field.replace('_', ' '))} is not valid: {reason}."

@@ -28,10 +28,12 @@ class Survey:
     """The commands that set up the broken hop."""
 
 
-async def survey_hosts(settings: Settings, *, vram: int | None = None, also: Sequence[str] = ()) -> Survey:
+async def survey_hosts(
+    settings: Settings, chain: Chain | None = None, *, vram: int | None = None, also: Sequence[str] = ()
+) -> Survey:
     """`vram` judges the fit for another GPU than the host's, and `also` for models that it may not have."""
     async with aclosing(Ollama(settings)) as backend:
-        chain = await read_chain(settings, backend)
+        chain = chain or await read_chain(settings, backend)
         tags = [*also, *(model.tag for model in chain.installed if not model.cloud)]
         fit = await report_fit(
             settings, backend, chain.installed, chain.loaded, vram or chain.vram_total, also=tags, what_if=bool(vram)
