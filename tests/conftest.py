@@ -66,6 +66,26 @@ def start_server(project):
         server.close()
 
 
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("shared-home")
+    env = dict.fromkeys(KEYS, "") | {"SLM_HOME": str(home), "SLM_ENV_FILE": os.devnull, "SLM_WARM_UP": "0"}
+    server = StdioServer(home, env).initialize()
+    server.home = home
+    with Journal(home / "state") as server.journal:
+        yield server
+    server.close()
+
+
+@pytest.fixture
+def server(shared_server, ollama, project, monkeypatch):
+    """A server that many tests share, since a start takes a second. It takes up this test's host and project."""
+    monkeypatch.setenv("SLM_HOME", str(shared_server.home))
+    save_user_settings(dict.fromkeys(KEYS) | {"OLLAMA_BASE_URL": ollama.url, "SLM_ROOT": str(project)})
+    shared_server.notifications.clear()
+    return shared_server
+
+
 @pytest.fixture
 def cli(project):
     def run(*arguments, cwd=project, env=None, input=""):

@@ -19,7 +19,14 @@ REASONS = {
 }
 _VERDICT_STYLES = {"accepted": GOOD, "rewritten": CAUTION, "rejected": BAD}
 # Each column's title, then its width on a narrow and on a wide screen.
-_COLUMNS = (("time", 8, 8), ("status", 9, 13), ("client", 11, 18), ("tool", 8, 14), ("model", 0, 20), ("took", 7, 7))
+_COLUMNS = (
+    ("time", 8, 8),
+    ("status", 11, 13),
+    ("client", 11, 18),
+    ("tool", 8, 14),
+    ("model", 0, 22),
+    ("   took", 8, 8),
+)
 _WIDE = 110
 
 

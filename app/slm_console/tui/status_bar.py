@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from slm_console.display import duration
+from slm_console.display import duration, one_line
 from slm_console.tui.marks import CAUTION, QUIET, column, mark
 from slm_console.tui.shell import Shell
 
@@ -20,9 +20,9 @@ class StatusBar(Static):
             parts.append(Content.styled("● capture", f"bold {CAUTION}"))
         if shell.mask:
             parts.append(Content.styled("masked", QUIET))
-        gap = Content.styled(" │ " if shell.size.width >= 100 else "│", QUIET)
-        rest = gap.join([Content(), *parts])
-        host = shell.text(shell.settings.host_id.removeprefix("http://"), "bold")
+        host = shell.text(one_line(shell.settings.host_id.removeprefix("http://")), "bold")
+        roomy = sum(part.cell_length + 3 for part in [host, *parts]) <= shell.size.width + 1
+        rest = Content.styled(" │ " if roomy else "│", QUIET).join([Content(), *parts])
         line = column(host, min(host.cell_length, max(_SHORTEST_HOST, shell.size.width - 2 - rest.cell_length))) + rest
         if not line.is_same(self._shown):
             self._shown = line

@@ -65,7 +65,9 @@ TOKENS = (
     _token("Google access token", "ya29.", f"{_URL_SAFE}{{30}}"),
     _token("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", r"\d[A-Za-z0-9-]{12}"),
     _token("Slack webhook", "hooks.slack.com/services/", rf"T\w{{6,14}}/B\w{{6,14}}/{_ALNUM}{{20}}"),
-    _token("Discord webhook", "/api/webhooks/", rf"\d{{15,22}}/{_URL_SAFE}{{50}}"),
+    _token(
+        "Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", rf"\d{{15,22}}/{_URL_SAFE}{{50}}"
+    ),
     Shape("Telegram bot token", (":AA",), rf":AA(?<=\d{{8}}:AA){_URL_SAFE}{{32}}"),
     _token("Stripe key", "sk_live_ rk_live_ sk_test_ rk_test_", f"{_ALNUM}{{16}}"),
     _token("Stripe webhook secret", "whsec_", f"{_BASE64}{{24}}"),

@@ -26,8 +26,9 @@ def detail_lines(shell: Shell, detail: CallDetail, *, most_characters: int | Non
         lines.append(shell.text("↑ Escalated from {from} to {to}: {reason}".format_map(wording), CAUTION))
     lines += [Content.assemble((f"{name:<7}", QUIET), shell.text(value)) for name, value in _facts(detail) if value]
     for number, exchange in enumerate(detail.exchanges[: 1 if most_characters else None], 1):
-        for title, text in (("Prompt", exchange.prompt), ("Answer", exchange.answer)):
-            lines += [Content(), Content.styled(f"{title} {number} of {len(detail.exchanges)}", "bold underline")]
+        of = f" {number} of {len(detail.exchanges)}" if len(detail.exchanges) > 1 else ""
+        for title, text in (("Answer", exchange.answer), ("Prompt", exchange.prompt)):
+            lines += [Content(), Content.styled(title + of, "bold underline")]
             lines.append(_highlighted(shell, text, most_characters))
     return lines
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, Vertical
+from textual.containers import Container, Vertical, VerticalScroll
 from textual.widgets import Input
 
 from local_coding_slm.errors import SlmError
@@ -45,9 +45,12 @@ class TrafficTab(Page):
         & #filter { display: none; }
         & #filter.-open { display: block; }
         & #list { height: 1fr; border: round $primary 60%; border-subtitle-color: $text-muted; }
-        & #header, & #empty { border: none; text-wrap: nowrap; }
-        & #empty { text-wrap: wrap; margin-top: 1; }
-        & #detail { height: 40%; max-height: 22; border-subtitle-color: $text-muted; }
+        & #header, & #empty, & #detail { border: none; text-wrap: nowrap; }
+        & #empty, & #detail { text-wrap: wrap; }
+        & #empty { margin-top: 1; }
+        & #pane { height: 42%; border: round $primary 60%; border-subtitle-color: $text-muted; }
+        & #pane { border-title-color: $text-primary; border-title-style: bold; }
+        & #pane:focus { border: round $primary; }
     }
     """
     BINDINGS = [
@@ -82,10 +85,11 @@ class TrafficTab(Page):
                 yield Panel(id="header")
                 yield Panel(id="empty")
                 yield self._log
-            yield Panel("Call", id="detail")
+            with VerticalScroll(id="pane") as pane:
+                pane.border_title, pane.border_subtitle = "Call", "Tab scrolls · a accepted · w rewritten · r rejected"
+                yield Panel(id="detail")
 
     def on_mount(self) -> None:
-        self.query_one("#detail").border_subtitle = "a accepted · w rewritten · r rejected"
         self._keep_current()
         self.set_interval(0.5, self._tick)
 

@@ -1,0 +1,132 @@
+import pytest
+
+from local_coding_slm.delegation.answers.reading import read_answer
+from local_coding_slm.delegation.answers.syntax import notes_on_files
+from local_coding_slm.delegation.answers.unusable import Unusable
+
+OLD = "import os\n\n\ndef a():\n    return 1\n\n\ndef b():\n    return 1\n"
+NEW = OLD.replace("def a():\n    return 1", "def a():\n    return 2")
+TWO = {"src/m.py": OLD, "src/other.py": "x = 1\n"}
+
+
+def read(answer, given=TWO, task="Change it.", writes_tests=False):
+    return read_answer(answer, given, task=task, writes_tests=writes_tests)
+
+
+def edit(search, replace):
+    return f"<<<<<<< SEARCH\n{search}\n=======\n{replace}\n>>>>>>> REPLACE\n"
+
+
+DIFF = "--- a/src/m.py\n+++ b/src/m.py\n@@ -40,9 +40,2 @@\n\n def a():\n-    return 1\n+    return 2\n"
+EDIT = edit("def a():\n    return 1", "def a():\n    return 2")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f"```src/m.py\n{NEW}```",
+        f"```python src/m.py\n{NEW}```",
+        f"```python:src/m.py\n{NEW}```",
+        f'```python title="src/m.py"\n{NEW}```',
+        f"```python\n# src/m.py\n{NEW}```",
+        f"```python\n# File: ./src/m.py\n{NEW}```",
+        f"src/m.py\n```python\n{NEW}```",
+        f"### `src/m.py`\n\n```python\n{NEW}```\nThat is all.",
+        f"**File: src/m.py**\n~~~python\n{NEW}~~~",
+        f"Here is the updated `m.py`:\n```python\n{NEW}```",
+        f"1. src\\m.py\n```python\n{NEW}```\nRun it:\n```bash\npytest\n```",
+        f"src/m.py\n```python\n{NEW}```".replace("\n", "\r\n"),
+        f"```diff\n{DIFF}```",
+        DIFF,
+        f"src/m.py\n```\n{EDIT}```",
+        f"```\nsrc/m.py\n{EDIT}```",
+        f"src/m.py\n{EDIT}",
+    ],
+    ids=range(17),
+)
+def test_the_shapes_that_models_write(answer):
+    assert read(answer) == {"src/m.py": NEW}
+
+
+def test_one_unnamed_block_is_the_one_file_that_was_sent():
+    assert read(f"Sure.\n```python\n{NEW}```", {"m.py": OLD}) == {"m.py": NEW}
+
+
+def test_a_first_line_that_the_file_really_has_is_kept():
+    assert read("```python\n# m.py\nx = 2\n```", {"m.py": "# m.py\nx = 1\n"}) == {"m.py": "# m.py\nx = 2\n"}
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("````", "```"), ("```", "```bash"), ("```", "```")])
+def test_nested_fences_stay_in_their_file(outer, inner):
+    readme = f"# Use\n\n{inner}\nrun it\n```\n\nThe end.\n"
+    answer = f"README.md\n{outer}markdown\n{readme}{outer}\n\nb.py\n```python\nx = 1\n```"
+    assert read(answer, {}) == {"README.md": readme, "b.py": "x = 1\n"}
+
+
+def test_a_fence_inside_a_python_string_stays():
+    code = 'HELP = """\n```\nrun it\n```\n"""\n'
+    assert read(f"a.py\n```python\n{code}```", {}) == {"a.py": code}
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ("src/m.py\n```python\nimport os\n# ... rest of the file unchanged\n```", "leaves part"),
+        (f"src/m.py\n```python\n{NEW}# rest unchanged\n```", "leaves part"),
+        (f"src/m.py\n```python\n{NEW}// ... existing code ...\n```", "leaves part"),
+        ("src/m.py\n```python\ndef a():\n    return 2\n...\n```", "leaves part"),
+        (f"```python\n{NEW}```", "cannot be told"),
+        (f"Tests for `src/m.py`:\n```python\n{NEW}```", "cannot be told"),
+        (f"src/m.py\n```python\n{NEW}```\nand\n```python\ny = 2\n```", "cannot be told"),
+        (f"src/m.py\n```python\n{NEW}", "never closed"),
+        (f"src/m.py\n```\n{NEW}```\nsrc/m.py\n```\n{NEW}y = 2\n```", "two different versions"),
+        ("src/m.py\n```\n```", "empty"),
+        ("Which function do you mean?", "no code block"),
+        ("../x.py\n```python\nx = 1\n```", "leaves the workspace"),
+        ("/etc/x.py\n```python\nx = 1\n```", "leaves the workspace"),
+        ("src/m.py\n" + edit("    return 1", "    return 2"), "more than once"),
+        ("src/m.py\n" + edit("    return 7", "    return 2"), "nowhere"),
+        ("src/m.py\n<<<<<<< SEARCH\nimport os\n=======\n", "incomplete"),
+        (DIFF.replace("def a", "def c"), "nowhere"),
+        ("--- a/src/m.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-import os\n", "deletes"),
+    ],
+    ids=range(18),
+)
+def test_what_cannot_be_trusted_is_refused_with_the_reason(answer, reason):
+    with pytest.raises(Unusable, match=reason):
+        read(answer)
+
+
+def test_a_silent_fragment_is_refused_unless_the_task_asks_for_less():
+    given = {"m.py": "".join(f"x{n} = {n}\n" for n in range(30))}
+    with pytest.raises(Unusable, match="leaves part"):
+        read("```python\nx1 = 5\n```", given)
+    assert read("```python\nx1 = 1\n```", given, task="Delete all but x1.") == {"m.py": "x1 = 1\n"}
+
+
+def test_comments_and_stubs_that_only_look_like_omissions_pass():
+    code = NEW + "\n\ndef c(items):\n    # Skip the rest of the line.\n    # Other methods call this.\n    ...\n"
+    assert read(f"src/m.py\n```python\n{code}```") == {"src/m.py": code}
+
+
+def test_tests_never_replace_the_code_that_they_test():
+    tests, given = "```python\ndef test_a():\n    assert True\n```", {"m.py": OLD}
+    assert list(read(tests, given, "Put them in tests/test_m.py.", writes_tests=True)) == ["tests/test_m.py"]
+    with pytest.raises(Unusable, match="cannot be told"):
+        read(tests, given, writes_tests=True)
+    with pytest.raises(Unusable, match="code under test"):
+        read(f"m.py\n{tests}", given, writes_tests=True)
+
+
+def test_an_unnamed_block_is_ambiguous_when_the_task_names_a_new_file():
+    with pytest.raises(Unusable, match="cannot be told"):
+        read("```python\ny = 2\n```", {"m.py": "x = 1\n"}, "Write cli.py, which uses m.py.")
+
+
+@pytest.mark.parametrize(("path", "text"), [("a.py", "def f(:\n"), ("a.json", "{'a': 1}"), ("a.toml", "a = \n")])
+def test_syntax_errors_are_noted(path, text):
+    assert notes_on_files({path: text}, {})[0].startswith(f"Syntax error in {path}")
+
+
+def test_a_definition_that_went_missing_is_noted():
+    assert notes_on_files({"m.py": "def a(): pass\n"}, {"m.py": OLD}) == ["No longer defined in m.py: b."]

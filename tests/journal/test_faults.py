@@ -1,0 +1,128 @@
+"""A journal that cannot be written never fails a call, and nothing in it is thrown away."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing, contextmanager
+
+import pytest
+
+from local_coding_slm.journal import writer
+from local_coding_slm.journal.reader import CallFilter
+from local_coding_slm.journal.records import Call, Exchange, ServerRun
+from tests.support.requirements import unavailable
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def state(slm_home):
+    (slm_home / "state").mkdir()
+    return slm_home / "state"
+
+
+def write(state, count, **fields):
+    journal = writer.JournalWriter(state, ServerRun(1, "url", "host"))
+    calls = [Call("local_code", "test", status="ok", **fields) for _ in range(count)]
+    for call in calls:
+        journal.save(call)
+    return journal, calls
+
+
+@contextmanager
+def small_disk(folder, options):
+    mount = shutil.which("mount")
+    if (
+        not mount
+        or subprocess.run([mount, "-t", "tmpfs", "-o", options, "tmpfs", folder], capture_output=True).returncode
+    ):
+        unavailable("mounting a small disk needs root on Linux")
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def answers(server, count=3):
+    results = [server.call("local_explain", task="Explain.") for _ in range(count)]
+    assert {result.text for result in results} == {"The scripted answer."}
+    return [result.call_id for result in results]
+
+
+def test_a_full_disk_fails_no_call_and_the_journal_catches_up(start_server, ollama, state, cli):
+    with small_disk(state, "size=1m"):
+        server = start_server()
+        ids = answers(server)
+        with pytest.raises(OSError, match="No space"):
+            (state / "filler").write_bytes(bytes(2 << 20))
+        ids += answers(server)
+        assert "journal cannot be written" in server.stderr
+        (state / "filler").unlink()
+        until(lambda: cli("log", "--json").stdout.count('"status": "ok"') == 6)
+        assert [json.loads(line)["id"] for line in cli("log", "--json").stdout.splitlines()] == ids
+
+
+def test_a_read_only_state_folder_fails_no_call_and_keeps_the_answer(start_server, ollama, state, cli):
+    with small_disk(state, "ro"):
+        server = start_server()
+        answers(server)
+        ollama.script("a.py\n```python\nx = 1\n```")
+        result = server.call("local_code", task="Write a.py.", save=True)
+        assert "x = 1" in result.text and "cannot be written" in result.notes
+        assert "cannot be used" in cli("log").stderr
+
+
+@pytest.mark.parametrize("offset", [0, 4096])
+def test_a_damaged_journal_is_set_aside_whole(start_server, ollama, state, journal, offset):
+    write(state, 50)
+    journal.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    journal.close()
+    path = state / "journal.sqlite3"
+    healthy = path.read_bytes()
+    damaged = healthy[:offset] + b"\xff" * (len(healthy) - offset)
+    for part in state.glob("journal.sqlite3*"):
+        part.unlink()
+    path.write_bytes(damaged)
+    ids = answers(start_server())
+    assert [call.id for call in journal.latest(10)] == ids
+    assert [kept.read_bytes() for kept in journal.damaged_files()] == [damaged]
+
+
+def test_a_journal_of_a_newer_format_is_left_untouched(start_server, ollama, state, cli):
+    path = state / "journal.sqlite3"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("CREATE TABLE later (a); PRAGMA user_version = 99")
+    before = path.read_bytes()
+    answers(start_server())
+    shown = cli("log")
+    assert shown.returncode == 2 and "newer than this release" in shown.stderr
+    assert path.read_bytes() == before
+
+
+def test_a_journal_locked_by_another_program_fails_no_call(start_server, ollama, state, journal):
+    server = start_server()
+    answers(server, 1)
+    with closing(sqlite3.connect(state / "journal.sqlite3", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        answers(server)
+    until(lambda: [call.status for call in journal.latest(10)] == ["ok"] * 4)
+
+
+def test_the_file_is_private_and_keeps_only_the_newest_calls(state, journal, monkeypatch):
+    monkeypatch.setattr(writer, "KEEP_CALLS", 5)
+    _, calls = write(state, 8)
+    assert [call.id for call in journal.latest(99)] == [call.id for call in calls[3:]]
+    assert {path.stat().st_mode & 0o777 for path in state.glob("journal.sqlite3*")} == {0o600}
+
+
+def test_a_purge_leaves_no_trace_in_the_files(state, journal):
+    own, [call] = write(state, 1)
+    own.save_exchange(call.id, Exchange("my source code " * 999, "its answer"))
+    assert journal.purge_exchanges() == 1
+    assert not any(b"my source" in path.read_bytes() for path in state.glob("journal.sqlite3*"))
+
+
+def test_search_words_are_text_not_sql(state, journal):
+    write(state, 1, task="100% it's done")
+    write(state, 1, task="other")
+    assert [len(journal.latest(9, CallFilter(words))) for words in ("%", "IT'S", "' OR 1 --")] == [1, 1, 0]

@@ -1,0 +1,97 @@
+import asyncio
+
+import pytest
+
+from local_coding_slm.journal.records import Call, Exchange, ServerRun
+from local_coding_slm.journal.writer import JournalWriter
+from local_coding_slm.settings import load_settings, save_user_settings
+from slm_console.tui.app import TABS, ConsoleApp
+from tests.support.console import open_console, screen_text, sees
+from tests.support.scripted_ollama import FAST
+from tests.support.waiting import eventually
+
+HOSTILE = "[/etc/x] [@click=app.quit]go[/] \x1b[2J\x1b]0;t\x07"
+AS_TEXT = "[/etc/x] [@click=app.quit]go[/] \ufffd[2J"
+
+
+async def test_it_survives_the_host_going_away_and_coming_back(ollama):
+    ollama.loaded = [{"name": FAST, "size": 100 << 20, "size_vram": 72 << 20, "context_length": 16384}]
+    async with open_console() as pilot:
+        await sees(pilot, "28%/72% CPU/GPU")
+        ollama.stop()
+        await sees(pilot, "Ollama down")
+        await sees(pilot, "Fix: ")
+        assert "CPU/GPU" not in screen_text(pilot.app)
+        ollama.start()
+        await sees(pilot, "28%/72% CPU/GPU")
+
+
+async def test_markup_and_escape_codes_in_any_name_stay_text(ollama, slm_home):
+    ollama.loaded = [{"name": HOSTILE, "size": 1, "size_vram": 1}]
+    ollama.installed.append({"name": HOSTILE, "size": 1})
+    writer = JournalWriter(slm_home / "state", ServerRun(1, HOSTILE, HOSTILE, client=HOSTILE))
+    texts = dict.fromkeys(("task", "model", "host", "message"), HOSTILE)
+    call = Call("local_code", HOSTILE, status="error", error="host_error", paths=[HOSTILE], **texts)
+    writer.save(call)
+    writer.save_exchange(call.id, Exchange(HOSTILE, HOSTILE))
+    async with open_console(size=(160, 50)) as pilot:
+        await sees(pilot, f"connected: {AS_TEXT}")
+        for key, name in enumerate(TABS, 1):
+            await pilot.press(str(key))
+            await eventually(lambda name=name: type(pilot.app.front).__name__.lower() == f"{name}tab")
+            await pilot.pause(0.3)
+            assert "\x1b" not in screen_text(pilot.app)
+        await pilot.press("2")
+        await sees(pilot, f"host_error: {AS_TEXT}")
+        await pilot.press("enter")
+        await sees(pilot, "Esc closes")
+        assert "\x1b" not in screen_text(pilot.app)
+        await pilot.press("escape", "slash", *"[/x]", "enter")
+        await sees(pilot, "“[/x]”")
+
+
+async def test_the_mode_key_writes_the_users_settings(ollama):
+    async with open_console() as pilot:
+        await pilot.press("m")
+        await sees(pilot, "Enter chooses")
+        await pilot.press("down", "down", "enter")
+        await sees(pilot, "▲ premium-only")
+    assert load_settings().mode == "premium-only"
+
+
+async def test_help_and_the_palette_know_the_tabs_keys(ollama):
+    async with open_console("traffic") as pilot:
+        await pilot.press("question_mark")
+        await sees(pilot, "in whichever server holds it")
+        await pilot.press("escape", "ctrl+p", *"faults")
+        await sees(pilot, "Show only errors")
+        await pilot.press("enter")
+        await sees(pilot, "faults only")
+
+
+async def test_the_mask_hides_the_hosts_name(ollama, cli):
+    await asyncio.to_thread(cli, "host", "add", "attic-box", "--ssh", "me@attic-box.example", "--external-forward")
+    save_user_settings({"SLM_HOST_NAME": "attic-box", "SLM_HOST_KIND": "local", "OLLAMA_BASE_URL": ollama.url})
+    async with open_console() as pilot:
+        await sees(pilot, "attic-box")
+        await pilot.press("z")
+        await sees(pilot, "masked")
+        assert "attic" not in screen_text(pilot.app)
+
+
+async def test_settings_that_turn_invalid_are_shown_not_fatal(ollama, slm_home):
+    async with open_console() as pilot:
+        (slm_home / "config" / ".env").write_text("SLM_MODE=fastest\n")
+        await sees(pilot, "SLM_MODE, set in")
+
+
+async def test_a_crash_report_holds_no_local_variables(ollama, capsys):
+    async def crash(_):
+        passphrase = "open" + "sesame".upper()
+        raise RuntimeError(len(passphrase))
+
+    with pytest.raises(Exception, match="10"):
+        async with ConsoleApp(companion=crash).run_test() as pilot:
+            await eventually(lambda: pilot.app.return_code)
+    report = "".join(capsys.readouterr())
+    assert "RuntimeError" in report and "openSESAME" not in report
