@@ -32,7 +32,7 @@ COMMANDS = {
 }
 JOURNAL_NAMES = {"claude": "claude-code", "codex": "codex-mcp-client", "copilot-cli": "copilot-cli"}
 
-# Longer than any of the three waits before it gives up on `server/discover` and sends `initialize`.
+# Clients give up on `server/discover` after 10 s at most, and send `initialize` behind it.
 SLOW_START_SECONDS = 12
 
 
@@ -90,6 +90,18 @@ def test_a_connected_client_makes_a_call_that_is_journalled_under_its_name(
     assert any("It binds x." in text for text in outcome.tool_results), outcome
     calls = [(call.client, call.tool, call.status, call.origin) for call in journal.latest(10)]
     assert calls == [(JOURNAL_NAMES[client], "local_explain", "ok", "agent")]
+
+
+def test_codex_forwards_the_users_folders_to_a_project_entry(cli, run, home, project, slm_home, journal):
+    connect(cli, "codex", "--scope", "project")
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text(f'[projects."{project}"]\ntrust_level = "trusted"\n')
+    path = f"{Path(os.environ['SLM_TEST_CLIENTS']).absolute()}/node_modules/.bin:{os.environ['PATH']}"
+    shell = {"SLM_HOME": str(slm_home), "SLM_ENV_FILE": os.devnull, "PATH": path}
+
+    outcome = run(COMMANDS["codex"], shell, tool="local_explain", arguments={"task": "Explain x = 1."})
+
+    assert [(call.client, call.status) for call in journal.latest(10)] == [("codex-mcp-client", "ok")], outcome
 
 
 def test_claude_code_runs_the_apply_command_of_a_reply_from_its_own_shell(cli, run, project, journal):

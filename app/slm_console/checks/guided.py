@@ -13,7 +13,7 @@ from local_coding_slm import PRODUCT
 from slm_console.checks.context import Context
 from slm_console.checks.guides import CLAUDE, CURSOR, VSCODE, Guide
 from slm_console.checks.results import Finding
-from slm_console.checks.stages import Progress, progress_of
+from slm_console.checks.stages import STAGES_REACHED, Progress, progress_of
 from slm_console.display import date_time
 
 _LIST_SECONDS = 120
@@ -48,7 +48,7 @@ async def _called(guide: Guide, context: Context, caveat: str) -> Finding:
     if progress.call:
         return Finding("pass", evidence + caveat)
     reached = ", ".join(stage.name for stage in progress.stages if stage.evidence) or "none"
-    return Finding("pending", f"{evidence}\nStages reached: {reached}.", progress.likely_cause)
+    return Finding("pending", f"{evidence}\n{STAGES_REACHED} {reached}.", progress.likely_cause)
 
 
 def _recorded(context: Context, progress: Progress) -> Finding | None:

@@ -30,7 +30,8 @@ async def nothing_personal_tracked(context: Context) -> Finding:
         return chain(leaks.private_addresses(text), leaks.email_addresses(text), leaks.personal_names_in(text, names))
 
     swept = await repository.sweep(await repository.files(), search, context.say)
-    clean = f"Tracked files hold no private address, no e-mail address and none of your {len(names)} SSH names"
+    own = "and none of your SSH names" if names else "and no SSH name is known to look for"
+    clean = f"Tracked files hold no private address and no e-mail address, {own}"
     return swept.finding(clean, "Tracked files hold something personal", _REPLACE)
 
 

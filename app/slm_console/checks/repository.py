@@ -28,7 +28,7 @@ class Sweep:
     unread: tuple[str, ...]
 
     def finding(self, clean: str, dirty: str, next_step: str) -> Finding:
-        found = Finding("pass", f"{clean} ({self.searched} searched).")
+        found = Finding("pass", f"{clean} (files searched: {self.searched}).")
         if self.hits:
             found = Finding("fail", f"{dirty}:{_listing(self.hits)}", next_step)
         if not self.unread:

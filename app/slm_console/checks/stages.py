@@ -12,6 +12,8 @@ from slm_console.checks.guides import Guide
 from slm_console.clients.entries import Entry, entries_read_by
 from slm_console.display import date_time
 
+STAGES_REACHED = "Stages reached:"
+
 
 @dataclass(frozen=True)
 class Stage:

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from local_coding_slm import PRODUCT
+from local_coding_slm.errors import Code
 from local_coding_slm.settings import TIERS, Tier
 from slm_console.checks.context import Context
 from slm_console.checks.results import Finding, combined
@@ -41,7 +42,9 @@ async def generated_tests_run(context: Context) -> Finding:
     if not attempt.passed:
         weak = f"Run it again, since answers vary. `{PRODUCT} eval` measures how often this model succeeds."
         evidence = f"{tag} failed {_CASE} at the {attempt.failed} layer: {attempt.reason}"
-        return Finding("fail", evidence, attempt.error.next_step if attempt.error else weak)
+        # A tool error's own next step is worded for an agent.
+        broken = attempt.error is not None and attempt.error.code != Code.OUTPUT_LIMIT
+        return Finding("fail", evidence, f"Run `{PRODUCT} status`: it shows the mode and each hop." if broken else weak)
     return Finding(
         "pass",
         f"{tag} passed {_CASE} at transport, format, structure and behaviour, in {duration(attempt.latency_ms)}.\n"

@@ -61,8 +61,10 @@ _CODEX_KEYS = {
     "startup_timeout_sec": 60,
     # The server answers `running` shortly before this.
     "tool_timeout_sec": 300,
-    # Without it, Codex refuses the calls under approval_policy = "never".
+    # Read-only tools run unasked; local_map, which writes a file, still asks.
     "default_tools_approval_mode": "auto",
+    # The first turn waits only for a required server.
+    "required": True,
 }
 
 CLIENTS = (
@@ -129,11 +131,13 @@ CLIENTS = (
         project_config=".codex/config.toml",
         user_rule=lambda: _folder("CODEX_HOME", ".codex") / "AGENTS.md",
         project_rule="AGENTS.md",
-        then="Start `codex` in your project and trust the folder; /mcp lists the server.",
+        then=(
+            "Start `codex` in your project and trust the folder; /mcp lists the server. "
+            "Codex will not start where this server cannot, unless you set `required = false` in the entry."
+        ),
         transport={},
         defaults={
-            # The first turn waits only for a required server. In a shared file that would lock out whoever lacks it.
-            "user": {**_CODEX_KEYS, "required": True},
+            "user": _CODEX_KEYS,
             # Codex starts a server with a scrubbed environment.
             "project": {**_CODEX_KEYS, "env_vars": list(FOLDER_VARIABLES)},
         },

@@ -87,7 +87,10 @@ def _about_settings(scope: Scope, present: Entry | None) -> Iterator[str]:
             f"Set only in this shell, so the client may not see it: {', '.join(exported)}. "
             f"Settings in {load_folders().user_file} reach every client."
         )
-    if scope == "project" and any(is_set(os.environ.get(key, "")) for key in ("SLM_HOME", "SLM_ENV_FILE")):
+    moved = any(is_set(os.environ.get(key, "")) for key in ("SLM_HOME", "SLM_ENV_FILE"))
+    if moved and scope == "user":
+        yield "The entry is tied to the SLM_HOME or env file that is in force. Connect again without them to undo that."
+    elif moved:
         yield (
             "A project file holds no path of yours, so the entry lacks the SLM_HOME or env file that is in force. "
             "Start the client with those variables set, or use the user scope."

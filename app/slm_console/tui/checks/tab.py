@@ -14,6 +14,7 @@ from textual.widgets.option_list import Option
 
 from local_coding_slm.errors import SlmError
 from slm_console.checks.checklist import CHECKS, Check
+from slm_console.checks.guides import CLAUDE
 from slm_console.checks.report import write_report
 from slm_console.checks.results import Result
 from slm_console.checks.runner import kept_results, record, run_check
@@ -40,7 +41,7 @@ class ChecksTab(Tab):
             border-subtitle-color: $text-muted;
         }
         & > OptionList { width: 35; }
-        & > OptionList > .option-list--option-highlighted { background: $primary 30%; }
+        & > OptionList:focus > .option-list--option-highlighted { background: $primary 30%; color: $text; }
         & > VerticalScroll { width: 1fr; padding: 0 1; }
         & > VerticalScroll:focus { border: round $primary; }
     }
@@ -228,5 +229,7 @@ class ChecksTab(Tab):
             before, self._progress[check.id] = self._progress.get(check.id), now
             if now != before:
                 self.redraw()
-            if before and now.call and now.call != before.call and self._state(check) != "pass":
+            # A9 starts every server that Claude Code knows, so merely looking at it must not run it.
+            is_news = now.call != before.call if before else check.guide is not CLAUDE
+            if now.call and is_news and self._state(check) != "pass":
                 self._enqueue(check)

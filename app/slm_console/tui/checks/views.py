@@ -7,7 +7,7 @@ from textual.content import Content
 from slm_console.checks.checklist import Check
 from slm_console.checks.guides import Guide
 from slm_console.checks.results import GLYPHS, Result
-from slm_console.checks.stages import Progress
+from slm_console.checks.stages import STAGES_REACHED, Progress
 from slm_console.display import date_time
 from slm_console.tui.marks import QUIET, column, mark
 from slm_console.tui.shell import Shell
@@ -39,7 +39,9 @@ def _result(shell: Shell, result: Result, said_below: str | None) -> Iterator[Co
     yield Content.assemble(mark(result.status), (f"  {date_time(result.at)}{by_operator}", QUIET))
     for line in result.evidence.splitlines():
         status = _STATUS_OF_GLYPH.get(line[:1])
-        yield Content.assemble(mark(status, ""), shell.text(line[2:])) if status else shell.text(line)
+        # The live stages follow, and may have moved on.
+        if not line.startswith(STAGES_REACHED):
+            yield Content.assemble(mark(status, ""), shell.text(line[2:])) if status else shell.text(line)
     for step in result.next.splitlines():
         if step != said_below:
             yield Content.assemble(("Next: ", "bold"), shell.text(step))
