@@ -3,6 +3,8 @@
 It runs under bubblewrap as an ordinary user who exists only there, so passwords work and the machine is untouched.
 """
 
+import asyncio
+import http.client
 import shutil
 import socket
 import subprocess
@@ -10,7 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from pydantic import SecretStr
 
+from local_coding_slm.settings import load_folders, load_settings
+from slm_console.hosts.choosing import add_host, use_host
+from slm_console.hosts.forward.control import bring_up
+from slm_console.hosts.forward.status import read_status, status_path
 from tests.support.requirements import unavailable
 from tests.support.waiting import until
 
@@ -145,3 +152,46 @@ class Sshd:
         (self.folder / "pam.d").mkdir()
         rules = "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n"
         (self.folder / "pam.d" / "sshd").write_text(rules)
+
+
+class RemoteHost(Sshd):
+    """An Sshd as the product sees it: a profile, and a forward to the Ollama on `far_port`."""
+
+    def __init__(self, folder, far_port):
+        super().__init__(folder)
+        self.far_port = far_port
+        self.local_port = free_port()
+        self.profile = None
+        self.questions = []
+
+    def choose(self, **fields):
+        ports = {"local_port": self.local_port, "remote_port": self.far_port}
+        way = {"name": "downstairs", "kind": "ssh", "ssh": ALIAS, "ssh_config": str(self.config)}
+        self.profile = add_host(load_settings(), way | ports | fields)
+        use_host(load_settings(), self.profile.name)
+        return self.profile
+
+    def up(self, *answers, **options):
+        """Answers the forward's questions in order, and declines any more."""
+        waiting = list(answers)
+
+        async def ask(question):
+            self.questions.append(question)
+            return SecretStr(waiting.pop(0)) if waiting else None
+
+        return asyncio.run(bring_up(load_folders(), self.profile or self.choose(), ask, **options))
+
+    @property
+    def status(self):
+        return read_status(status_path(load_folders()))
+
+    def answers(self):
+        """Whether Ollama's version comes back through the forward."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.local_port, timeout=20)
+        try:
+            connection.request("GET", "/api/version")
+            return b"version" in connection.getresponse().read()
+        except (OSError, http.client.HTTPException):
+            return False
+        finally:
+            connection.close()

@@ -121,6 +121,12 @@ def largest_context(shape: ModelShape, bound: Callable[[Need], int], vram: int) 
 
 def suggest_context(models: Sequence[tuple[Fit, ModelShape]], vram: int) -> int | None:
     """One context for all: where each fits, or at least is only tight. A model that always spills has no say."""
-    each = [fit.largest_ctx or largest_context(shape, lambda need: need.plain, vram) for fit, shape in models]
+    each = [fit.largest_ctx or _tight_context(fit, shape, vram) for fit, shape in models]
     possible = [context for context in each if context]
     return max(min(*possible, _MOST_SUGGESTED), _LEAST_CONTEXT) if possible else None
+
+
+def _tight_context(fit: Fit, shape: ModelShape, vram: int) -> int | None:
+    """Never above the present one: a model that is tight already has nothing to spare."""
+    largest = largest_context(shape, lambda need: need.plain, vram)
+    return largest and min(largest, fit.num_ctx)

@@ -39,9 +39,7 @@ def link_hops(profile: HostProfile | None, forward: ForwardStatus | None, listen
     if forward and not forward.ended:
         return _running_hops(profile, forward)
     if listening and profile.kind == "external":
-        return Hop("SSH", "skip", f"{profile.ssh}, run by hand"), Hop(
-            "forward", "ok", f"127.0.0.1:{profile.local_port}"
-        )
+        return Hop("SSH", "skip", f"{profile.ssh}, run by hand"), Hop("forward", "ok", "its local port is open")
     if listening:
         detail = f"Another program answers on port {profile.local_port}, and may lead elsewhere."
         stranger = Hop("forward", "warn", detail, f"{faults.TUNNEL_UP} names it.")

@@ -57,7 +57,7 @@ def inspection_rows(inspection: Inspection) -> list[tuple[str, str]]:
         load = "N/A" if gpu.load_percent is None else f"{gpu.load_percent:.0f}%"
         gtt = f", GTT {size(gpu.gtt_total)}" if gpu.gtt_total else ""
         memory = f"{size(gpu.memory_used)} of {size(gpu.memory_total)} used{gtt}"
-        rows.append(("GPU", f"{gpu.name or gpu.vendor.upper()}, {memory}, load {load}"))
+        rows += [("GPU", gpu.name or gpu.vendor.upper()), ("Memory", memory), ("Load", load)]
     listens = "N/A" if inspection.listens_on is None else ", ".join(inspection.listens_on) or "nothing"
     answers = {True: "yes", False: "no", None: "N/A"}
     return [

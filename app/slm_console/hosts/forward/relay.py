@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from queue import SimpleQueue
 
 from paramiko import SSHException
 
@@ -15,6 +16,8 @@ from slm_console.hosts.profiles import HostProfile
 from slm_console.hosts.ssh.link import Link, Stream
 
 _READ_BYTES = 256 << 10
+_WAITING_WORKERS = 4
+_Requests = SimpleQueue[tuple[socket.socket, Stream, threading.Event] | None]
 _BROKEN = (OSError, EOFError, SSHException)
 
 
@@ -23,6 +26,8 @@ class Relay:
 
     def __init__(self, profile: HostProfile) -> None:
         self.link: Link | None = None
+        self._waiting = 0
+        self._counting = threading.Lock()
         port = profile.local_port
         try:
             self._listener = socket.create_server(("127.0.0.1", port), backlog=128)
@@ -31,7 +36,8 @@ class Relay:
             if error.errno == errno.EADDRINUSE:
                 raise HopError(taken) from None
             raise HopError(Fault("forward", f"Local port {port} cannot be used: {error}.", taken.fix)) from None
-        threading.Thread(target=self._accept, daemon=True).start()
+        for _ in range(_WAITING_WORKERS):
+            self._add_worker()
 
     def close(self) -> None:
         # Closing alone leaves the port bound while another thread waits in accept.
@@ -39,37 +45,59 @@ class Relay:
             self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
-    def _accept(self) -> None:
+    def _add_worker(self) -> None:
+        """A worker is a thread for each direction. Starting those for every client would double its wait."""
+        requests: _Requests = SimpleQueue()
+        self._count(+1)
+        threading.Thread(target=_send_requests, args=(requests,), daemon=True).start()
+        threading.Thread(target=self._serve, args=(requests,), daemon=True).start()
+
+    def _serve(self, requests: _Requests) -> None:
         while self._listener.fileno() != -1:
             try:
                 client, _ = self._listener.accept()
             except OSError:
                 time.sleep(0.1)  # Out of file handles, which passes as other clients leave.
                 continue
-            threading.Thread(target=self._carry, args=(client,), daemon=True).start()
+            if self._count(-1) == 0:
+                self._add_worker()
+            self._carry(client, requests)
+            if self._count(0) >= _WAITING_WORKERS:
+                break
+            self._count(+1)
+        requests.put(None)
 
-    def _carry(self, client: socket.socket) -> None:
+    def _count(self, change: int) -> int:
+        with self._counting:
+            self._waiting += change
+            return self._waiting
+
+    def _carry(self, client: socket.socket, requests: _Requests) -> None:
         with client, suppress(*_BROKEN):
             link = self.link
             if link is None or (far := link.open()) is None:
                 return
+            sent = threading.Event()
+            requests.put((client, far, sent))
             try:
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                threading.Thread(target=_send_requests, args=(client, far), daemon=True).start()
                 while data := far.recv(_READ_BYTES):
                     link.far_fault = None
                     client.sendall(data)
             finally:
                 with suppress(OSError):
                     client.shutdown(socket.SHUT_RDWR)
+                # If another thread's packet follows a channel's close, sshd ends the whole connection.
+                sent.wait()
                 far.close()
 
 
-def _send_requests(client: socket.socket, far: Stream) -> None:
-    with suppress(*_BROKEN):
-        try:
+def _send_requests(requests: _Requests) -> None:
+    for client, far, sent in iter(requests.get, None):
+        with suppress(*_BROKEN):
             while data := client.recv(_READ_BYTES):
                 far.sendall(data)
-        finally:
-            # Ollama stops generating when it sees this, which is how a cancelled call frees the GPU.
+        # Ollama stops generating when it sees this, which is how a cancelled call frees the GPU.
+        with suppress(*_BROKEN):
             far.shutdown(socket.SHUT_WR)
+        sent.set()

@@ -55,7 +55,7 @@ def dial(route: Sequence[SshTarget], prompts: Prompts, opened: ExitStack) -> tup
 
 def _check_within_reach(target: SshTarget) -> None:
     for option, spelling in _ONLY_SYSTEM_SSH.items():
-        if target.enabled(option):
+        if target.enabled(option) or (option == "identityagent" and option in target.options):
             raise NeedsSystemSsh(f"ssh_config sets {spelling}")
     if any(os.path.exists(f"{file}-cert.pub") for file in target.identity_files):  # noqa: PTH110
         raise NeedsSystemSsh("a key has a certificate")
@@ -143,8 +143,8 @@ def _choose_algorithms(transport: Transport, target: SshTarget, known: KnownHost
     """Only what the user's ssh would accept. AES-GCM is several times faster than paramiko's first choice."""
     options = transport.get_security_options()
     for attribute, option in _ALGORITHM_OPTIONS.items():
-        allowed = (target.option(option) or "").replace("curve25519-sha256,", "curve25519-sha256@libssh.org,")
-        shared = [name for name in getattr(options, attribute) if name in allowed.split(",")]
+        allowed = (target.option(option) or "").split(",")
+        shared = [name for name in getattr(options, attribute) if {name, name.partition("@")[0]} & set(allowed)]
         if not shared:
             raise NeedsSystemSsh(f"paramiko has none of the {option} that ssh_config allows")
         setattr(options, attribute, sorted(shared, key=lambda name: not ("gcm" in name or known.knows_kind(name))))

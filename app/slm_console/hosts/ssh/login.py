@@ -1,19 +1,17 @@
 """Logging in as ssh would: keys that need no question first, then passphrases, then passwords."""
 
-import base64
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import paramiko
-from cryptography.exceptions import UnsupportedAlgorithm
 from paramiko import PKey, SSHException, Transport
-from paramiko.pkey import UnknownKeyType
 
 from slm_console.hosts import faults
 from slm_console.hosts.faults import HopError
 from slm_console.hosts.ssh.config import SshTarget
+from slm_console.hosts.ssh.keys import Locked, load_key, public_blob
 from slm_console.hosts.ssh.link import NeedsSystemSsh
 from slm_console.hosts.ssh.prompts import Prompts
 
@@ -87,7 +85,7 @@ class Login:
 
     def _keys(self) -> Generator[_Attempt]:
         files = self._target.identity_files
-        wanted = {file: _public_blob(file) for file in files}
+        wanted = {file: public_blob(file) for file in files}
         with closing(self._agent()) as agent:
             held = {key.blob: key for key in agent.get_keys()}
             # A host hangs up after a few wrong keys, so the ones that ssh_config names go first.
@@ -97,11 +95,9 @@ class Login:
             locked = []
             for file in (file for file in files if wanted[file] not in held and file.is_file()):
                 try:
-                    yield from self._offers([PKey.from_path(file)])
-                except TypeError:
+                    yield from self._offers(self._read(file))
+                except Locked:
                     locked.append(file)
-                except (ValueError, OSError, SSHException, UnknownKeyType, UnsupportedAlgorithm):
-                    self._beyond_us = f"paramiko cannot read the key {file.name}"
             yield from self._offers(others)
         if self._beyond_us:
             raise NeedsSystemSsh(self._beyond_us)
@@ -121,17 +117,19 @@ class Login:
             else:
                 yield partial(self._transport.auth_publickey, self._target.user, key)
 
+    def _read(self, file: Path, passphrase: bytes | None = None) -> list[PKey]:
+        if key := load_key(file, passphrase):
+            return [key]
+        self._beyond_us = f"paramiko cannot use the key {file.name}"
+        return []
+
     def _unlocked(self, file: Path) -> list[PKey]:
         for _ in range(_TRIES):
             passphrase = self._prompts.secret(f"Passphrase for the key {file} (leave empty to skip it):")
             if not passphrase:
                 break
-            try:
-                return [PKey.from_path(file, passphrase.get_secret_value().encode())]  # type: ignore[arg-type]
-            except ValueError:
-                continue
-            except (SSHException, UnknownKeyType, UnsupportedAlgorithm):
-                raise NeedsSystemSsh(f"paramiko cannot read the key {file.name}") from None
+            with suppress(Locked):
+                return self._read(file, passphrase.get_secret_value().encode())
         return []
 
     def _passwords(self) -> Generator[_Attempt]:
@@ -152,11 +150,3 @@ class Login:
         self._transport.auth_timeout = 120
         for _ in range(_TRIES):
             yield partial(self._transport.auth_interactive, self._target.user, answer)
-
-
-def _public_blob(file: Path) -> bytes | None:
-    """An IdentityFile may itself be a public key, which picks one of the agent's."""
-    with suppress(OSError, ValueError, IndexError):
-        public = file if file.suffix == ".pub" else file.with_name(f"{file.name}.pub")
-        return base64.b64decode(public.read_bytes().split()[1])
-    return None

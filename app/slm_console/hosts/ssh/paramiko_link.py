@@ -56,7 +56,6 @@ class ParamikoLink:
             limit.start()
             try:
                 session.exec_command(command)
-                session.shutdown_write()
                 output = session.makefile("rb").read(MOST_OUTPUT)
                 return output.decode(errors="replace") if session.recv_exit_status() == 0 else None
             finally:
@@ -78,7 +77,7 @@ class ParamikoLink:
         with suppress(*_BROKEN):
             while self._transport.is_active():
                 time.sleep(PING_SECONDS)
-                self._transport.global_request("keepalive@openssh.com", wait=True)  # slm: allow
+                self._transport.global_request("keepalive", wait=True)
                 self._heard_at = time.monotonic()
 
 
