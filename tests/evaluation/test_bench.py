@@ -36,7 +36,7 @@ def test_each_model_is_timed_cold_and_warm_and_the_result_is_kept(cli, host, slm
     assert len({prompt_of(chat)[:60] for chat in host.chats}) == 12
     assert {call.origin for call in journal.latest(99)} == {"check"}
     assert len(load_history(slm_home / "state").benchmarks) == 2
-    assert "2.0 s (1.0 s – 6.0 s)" in cli("bench", "--history").stdout
+    assert "2.0 s (1.0 s to 6.0 s)" in cli("bench", "--history").stdout
 
 
 def test_a_missing_model_does_not_cost_the_other_its_result(cli, host):

@@ -1,14 +1,19 @@
 import json
+import signal
+import subprocess
+import sys
 
 import pytest
 
+from local_coding_slm.launcher import product_command
 from local_coding_slm.settings import save_user_settings
 from slm_console.evaluation.corpus import builtin_case, load_cases
 from slm_console.evaluation.harness import run_case
 from slm_console.evaluation.orchestration import reason_to_keep
 from slm_console.evaluation.results import load_history
 from slm_console.mcp_client import open_server
-from tests.support.scripted_ollama import FAST, Reply, failure, prompt_of, token
+from tests.support.scripted_ollama import FAST, Reply, answer, failure, prompt_of, token
+from tests.support.waiting import until
 
 RIGHT, WRONG = builtin_case("explain_result").reference, "It reverses the digits."
 ONE_CASE = ("--case", "explain_result")
@@ -41,7 +46,7 @@ def test_the_servers_own_escalation_earns_the_fast_model_nothing(cli, ollama):
     ollama.script(Reply([token("It adds")]), RIGHT)
     done = cli("eval", "--live", *ONE_CASE, "--fail-under", 50)
     assert (done.returncode, [chat["model"] for chat in ollama.chats]) == (1, [FAST, FAST])
-    assert "✗ transport" in done.stdout
+    assert "fail: transport" in done.stdout
     assert "stream_truncated" in done.stdout
 
 
@@ -81,6 +86,20 @@ def test_a_host_fault_ends_the_run_and_is_not_kept_as_a_score(cli, ollama, slm_h
     assert (done.returncode, "1/1 (100%)" in done.stdout) == (1, True)
     assert "Stopped after 1 of 3 trials" in done.stderr
     assert load_history(slm_home / "state").evaluations == ()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_still_reports_the_finished_trials(ollama):
+    ollama.script(RIGHT, answer(RIGHT, after=200))
+    command = [*product_command(), "eval", "--live", *ONE_CASE, "--repeats", "2", "--json"]
+    # A test run in the background inherits an ignored SIGINT, unless there is a handler to reset.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        signal.signal(signal.SIGINT, before)
+        until(lambda: len(ollama.chats) == 2)
+        process.send_signal(signal.SIGINT)
+        found = json.load(process.stdout)
+    assert (process.returncode, found["figures"]["trials"], found["stopped"]) == (1, 1, "It was interrupted.")
 
 
 def test_an_option_that_would_be_ignored_is_refused(cli):

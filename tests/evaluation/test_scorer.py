@@ -88,7 +88,6 @@ def test_a_change_to_another_name_fails_at_structure_but_layout_does_not():
         ("task_transform_names", "```\nuser_name\r\nretry_count\n\nis_read_only\n```", None),
         ("task_extract_error", '```json\n{"line": 88, "file": "billing.py"}\n```', None),
         ("task_extract_error", '{"file": "billing.py"}', "structure"),
-        ("map_sentiment", builtin_case("map_sentiment").reference.replace("two days", "a day"), "structure"),
         ("map_sentiment", builtin_case("map_sentiment").reference.replace("money,negative", "money,"), "structure"),
         ("map_sentiment", builtin_case("map_sentiment").reference.replace("money,negative", "money,positive"), None),
     ],

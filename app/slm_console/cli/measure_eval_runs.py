@@ -70,7 +70,7 @@ def run_references(cases: Sequence[Case], as_json: bool) -> None:
     else:
         table = [("case", "reference", "tests run", "wrong answers caught", "")]
         for check in checks:
-            result = f"✗ {check.failed}" if check.failed else "✓ pass"
+            result = f"fail: {check.failed}" if check.failed else "pass"
             caught = f"{check.wrong_caught}/{check.wrong_answers}"
             table.append((check.case, result, str(check.tests_executed or "-"), caught, "; ".join(check.problems)))
         print_table(table)

@@ -45,9 +45,15 @@ def _qualified(text: str) -> str:
     return f"{inside_path(path.strip())}:{name.strip()}"
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
+
+
 _Path = Annotated[str, AfterValidator(inside_path)]
 _Name = Annotated[str, AfterValidator(_qualified)]
-_Text = Annotated[str, Field(pattern=r"\S")]
+_Text = Annotated[str, AfterValidator(_not_blank)]
 _AnyOf = Annotated[tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Spelling = BeforeValidator(lambda value: str(value).lower().replace("behavior", "behaviour"))
 
@@ -124,7 +130,7 @@ class WrongAnswer(_Part):
 class Case(_Part):
     format: Literal[1] = 1
     id: str
-    suite: _Text = "own"
+    suite: Annotated[_Text, AfterValidator(str.lower)] = "own"
     tool: str
     task: _Text
     reference: _Text
@@ -150,8 +156,12 @@ class Case(_Part):
             raise ValueError(f"for {self.tool}, expect.kind must be {' or '.join(kinds)}")
         if taken := sorted(_SET_BY_THE_HARNESS & self.arguments.keys()):
             raise ValueError(f"arguments cannot hold {taken[0]}, which the evaluation sets itself")
-        if self.tool == "local_map" and (len(self.files) != 1 or "labels" not in self.arguments):
-            raise ValueError("local_map needs exactly one file, and arguments.labels")
+        if isinstance(self.expect, TableExpectation):
+            offered = self.arguments.get("labels")
+            if len(self.files) != 1 or not isinstance(offered, list):
+                raise ValueError("local_map needs exactly one file, and a list in arguments.labels")
+            if strays := [label for label in self.expect.labels if label not in offered]:
+                raise ValueError(f"the expected label {strays[0]!r} is not in arguments.labels")
         return self
 
     @model_validator(mode="after")

@@ -31,6 +31,7 @@ def load_cases(source: Path = BUILTIN) -> list[Case]:
 
 def select(cases: Sequence[Case], suites: Sequence[str] = (), names: Sequence[str] = ()) -> list[Case]:
     """The cases that are named, and those of the named suites; all of them when nothing is named."""
+    suites = [suite.lower() for suite in suites]
     for what, asked, known in (("suite", suites, {c.suite for c in cases}), ("case", names, {c.id for c in cases})):
         if unknown := sorted(set(asked) - known):
             raise SlmError(

@@ -1,5 +1,6 @@
 """`eval --live`: each case is tried, tried again with a hint, then handed to the strong model."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
 
@@ -15,13 +16,16 @@ from slm_console.evaluation.target import Session, Target, open_session
 async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done: Callable[[str], None]) -> Evaluation:
     trials: list[Trial] = []
     stopped = None
-    async with open_session("slm-eval", target) as session:
-        try:
+    try:
+        async with open_session("slm-eval", target) as session:
             for case in [*cases] * repeats:
                 trials.append(await _trial(session, case, target))
                 on_done(case.id)
-        except SlmError as error:
-            stopped = f"{error.message} {error.next_step}"
+    except SlmError as error:
+        stopped = f"{error.message} {error.next_step}"
+    except asyncio.CancelledError:
+        # Ctrl+C: the trials so far may have taken many minutes, so they are still reported.
+        stopped = "It was interrupted."
     return Evaluation(
         host=target.settings.host_id,
         model=target.tag,

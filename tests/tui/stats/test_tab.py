@@ -73,7 +73,7 @@ async def test_kept_results_are_shown_and_their_host_can_be_masked(state):
     host = socket.gethostname()
     keep_results(state, host)
     async with open_console("stats", size=TALL) as pilot:
-        for words in (f"qwen3.5:9b on {host}", "0/1 (0%)", "1/1 (100%)", "42.5 (41.0 – 47.0)", "100% GPU"):
+        for words in (f"qwen3.5:9b on {host}", "0/1 (0%)", "1/1 (100%)", "42.5 (41.0 to 47.0)", "100% GPU"):
             await sees(pilot, words)
         await pilot.press("z")
         await sees(pilot, "qwen3.5:9b on <host>")

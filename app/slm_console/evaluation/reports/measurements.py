@@ -64,7 +64,7 @@ def memory(benchmark: Benchmark) -> str:
 
 def _trial(trial: Trial) -> tuple[str, ...]:
     first = trial.tries[0]
-    result = f"✗ {first.failed}" if first.failed else "✓ pass"
+    result = f"fail: {first.failed}" if first.failed else "pass"
     return trial.case, result, duration(first.latency_ms), trial.passed_at or "never", first.reason[:160]
 
 
@@ -78,4 +78,4 @@ def _figure_rows(names: tuple[str, ...], groups: Sequence[tuple[tuple[str, ...],
 
 
 def _spread(spread: Spread | None, show: Callable[[float], str]) -> str:
-    return f"{show(spread.median)} ({show(spread.low)} – {show(spread.high)})" if spread else "N/A"
+    return f"{show(spread.median)} ({show(spread.low)} to {show(spread.high)})" if spread else "N/A"

@@ -39,8 +39,8 @@ def headlines(statistics: Statistics) -> list[tuple[str, str]]:
         (
             "Saved",
             f"about {compact(saved.net)} premium tokens (estimate): {compact(saved.not_read)} not read "
-            f"+ {compact(saved.not_written)} not written − {compact(saved.written)} written "
-            f"− {compact(saved.read)} read",
+            f"+ {compact(saved.not_written)} not written - {compact(saved.written)} written "
+            f"- {compact(saved.read)} read",
         ),
     ]
 

@@ -32,7 +32,7 @@ def score_tests(case: Case, expect: TestsExpectation, answer: str, isolation: Is
         planted = {**files, bug.path: files[bug.path].replace(*bug.replace)}
         if not run_tests(planted, expect.test_file, isolation, limits).failed:
             was, now = (text.strip() for text in bug.replace)
-            raise Failed("behaviour", f"no test fails on the planted bug `{was}` → `{now}`", outcome.executed)
+            raise Failed("behaviour", f"no test fails on the planted bug, `{now}` for `{was}`", outcome.executed)
     return Score(tests_executed=outcome.executed, files=changed)
 
 

@@ -44,19 +44,15 @@ def score_json(expect: JsonExpectation, answer: str) -> Score:
 
 
 def score_table(case: Case, expect: TableExpectation, answer: str) -> Score:
-    """The answer is the CSV file that local_map wrote."""
+    """The answer is the CSV file that local_map wrote, in which only the labels are the model's."""
     column = case.arguments.get("labelColumn", "label")
-    [(path, source)] = case.files.items()
+    [path] = case.files
     rows = _rows(answer)
     if not rows or column not in rows[0]:
         raise Failed("format", f"it is not a CSV table with the column {column}")
-    labels = [row.pop(column) for row in rows]
+    labels = [row[column] for row in rows]
     if len(rows) != len(expect.labels):
         raise Failed("structure", f"it has {len(rows)} rows, not {len(expect.labels)}")
-    given = _rows(source)
-    # Only a plain CSV file can be compared cell by cell with what the server made of it.
-    if given and given[0].keys() == rows[0].keys() and given != rows:
-        raise Failed("structure", "cells of the table were changed")
     if unknown := sum(label not in case.arguments["labels"] for label in labels):
         raise Failed("structure", f"{unknown} of {len(rows)} rows have none of the labels")
     right = sum(label == wanted for label, wanted in zip(labels, expect.labels, strict=True))

@@ -41,7 +41,7 @@ _LOSSES = (
 _REASON = "CASE " + " ".join(f"WHEN {test} THEN {row}" for row, (test, _, _) in enumerate(_LOSSES)) + " END"
 LOSS_QUERY = (
     f"SELECT {_REASON} AS reason, sum({_COST} - {_NOT_READ} - {_NOT_WRITTEN}) AS lost FROM calls "
-    f"WHERE {{condition}} AND {_COST} > {_NOT_READ} + {_NOT_WRITTEN} GROUP BY reason ORDER BY lost DESC"
+    f"WHERE {{condition}} AND {_COST} > {_NOT_READ} + {_NOT_WRITTEN} GROUP BY reason ORDER BY lost DESC LIMIT 3"
 )
 
 
@@ -63,4 +63,5 @@ class Savings:
 
 def advice(reason: int, lost_characters: int) -> str:
     _, what, change = _LOSSES[reason]
-    return f"About {round(lost_characters / CHARS_PER_TOKEN):,} tokens were lost on {what}. {change}"
+    two_digits = float(f"{lost_characters / CHARS_PER_TOKEN:.2g}")
+    return f"About {two_digits:,.0f} tokens were lost on {what}. {change}"
