@@ -48,6 +48,7 @@ def test_a_case_saved_on_windows_is_the_same_case(tmp_path):
     ("old", "new", "said"),
     [
         ("format = 1", "format = 2", "its format is 2"),
+        ('task = "Write', "task = ' ' # Write", "task: it is empty"),
         ("suite =", "suit =", "suit: Extra inputs"),
         ('kind = "tests"', "kind = tests", "line 2"),
         ('"calc.py" =', '"../calc.py" =', "not a relative path inside"),
@@ -83,3 +84,9 @@ def test_suites_and_cases_add_up_and_an_unknown_one_is_refused():
     assert [case.id for case in chosen] == ["code_chunks", "map_sentiment", "map_tickets"]
     with pytest.raises(SlmError, match="no suite maps"):
         select(chosen, ["maps"])
+
+
+def test_the_manuals_example_is_a_working_case(cli, project, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs" / "evaluation-protocol.md").read_text(encoding="utf-8")
+    (project / "double.toml").write_text(manual.split("```toml")[1].split("```")[0], encoding="utf-8")
+    assert "1 of 1 reference answers pass, and 1 of 1 wrong answers fail" in cli("eval", "double.toml").stdout
