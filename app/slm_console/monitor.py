@@ -10,6 +10,8 @@ from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.records import Call, ServerRun
 from local_coding_slm.settings import LiveSettings, Settings
 from slm_console.hosts.chain import Chain, read_chain
+from slm_console.hosts.profiles import load_profiles, personal_names
+from slm_console.masking import Mask
 
 _LATEST_CALLS = 20
 _SWEEP_SECONDS = 1.0
@@ -71,6 +73,11 @@ class Monitor:
         except SlmError as error:
             self._activity = Activity(problem=f"{error.message} {error.next_step}")
         return self._activity
+
+    def mask(self) -> Mask:
+        # People name a profile after its machine.
+        folders = self.settings.folders
+        return Mask(personal_names(folders) | {host.name for host in load_profiles(folders) if host.kind != "local"})
 
     async def aclose(self) -> None:
         if self._backend:

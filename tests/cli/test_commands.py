@@ -29,6 +29,11 @@ def test_call_then_log_then_verdict(cli, ollama, project):
     assert cli("log", "--limit", "1").stdout.count("\n") == 1
 
 
+def test_output_survives_a_pipe_that_is_not_utf8(cli, ollama):
+    ollama.script("Done ✓")
+    assert cli("call", "local_explain", "--task", "Go.", env={"PYTHONIOENCODING": "cp1252"}).stdout == "Done \\u2713\n"
+
+
 def test_log_follows_new_calls(start_server, ollama):
     server = start_server()
     server.call("local_explain", task="Before.")

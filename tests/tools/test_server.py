@@ -136,5 +136,5 @@ def test_the_server_ends_with_its_input_even_during_a_call(start_server, ollama,
 def test_serve_loads_nothing_of_the_console():
     code = "import sys; sys.argv[1:] = ['serve']; from slm_console.cli.entry import main; main(); print(*sys.modules)"
     ran = subprocess.run([sys.executable, "-c", code], input="", capture_output=True, text=True, check=True)
-    assert "mcp" in ran.stdout.split()
-    assert not {"textual", "paramiko", "typer", "rich", "slm_console.cli.app"} & set(ran.stdout.split())
+    assert "mcp" in ran.stderr.split()
+    assert not {"textual", "paramiko", "typer", "rich", "slm_console.cli.app"} & set(ran.stderr.split())

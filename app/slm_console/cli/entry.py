@@ -1,9 +1,11 @@
 """The one command. `serve` is dispatched before anything else is imported, because IDEs wait for it."""
 
 import argparse
+import io
 import os
 import sys
 from pathlib import Path
+from typing import cast
 
 from local_coding_slm import PRODUCT
 from local_coding_slm.errors import Code, SlmError
@@ -21,6 +23,8 @@ def main() -> None:
         else:
             from slm_console.cli.app import app
 
+            # A pipe on Windows cannot encode every glyph, nor every character of an answer.
+            cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
             app(arguments, prog_name=PRODUCT)
     except SlmError as error:
         from slm_console.cli.output import print_error

@@ -13,8 +13,6 @@ from textual.screen import Screen
 from textual.widgets import Footer, TabbedContent, TabPane
 
 from local_coding_slm import PRODUCT
-from slm_console.hosts.profiles import personal_names
-from slm_console.masking import Mask
 from slm_console.monitor import Monitor
 from slm_console.tui.dialogs import Choose, Viewer
 from slm_console.tui.keys import help_text, palette_commands
@@ -126,7 +124,7 @@ class ConsoleApp(Shell):
 
     @work
     async def action_mask(self) -> None:
-        self.mask = None if self.mask else await self.attempt(lambda: Mask(personal_names(self.settings.folders)))
+        self.mask = None if self.mask else await self.attempt(self.monitor.mask)
         self.clear_notifications()
         self._status_bar.show(self)
         for tab in self._tabs.values():

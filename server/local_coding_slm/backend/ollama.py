@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import httpx
@@ -39,16 +40,10 @@ class Ollama:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._windows: dict[str, tuple[float, int]] = {}
-        self._http = httpx.AsyncClient(
-            base_url=settings.base_url,
-            # A proxy variable or a redirect would take the prompt elsewhere.
-            trust_env=False,
-            follow_redirects=False,
-            # Loading the CA bundle is slow, and plain HTTP has no use for it.
-            verify=settings.base_url.startswith("https"),
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            headers={"Accept-Encoding": "identity"},
-        )
+        # A bare transport knows no proxy variables and no redirects, either of which would take the prompt elsewhere.
+        # Loading the CA bundle is slow, and plain HTTP has no use for it.
+        self._http = httpx.AsyncHTTPTransport(verify=settings.base_url.startswith("https"))
+        self._url = cache(lambda path: httpx.URL(settings.base_url + path))
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -165,8 +160,10 @@ class Ollama:
 
     @asynccontextmanager
     async def _request(self, path: str, body: Mapping[str, Any] | None) -> AsyncIterator[httpx.Response]:
+        timeouts = {"timeout": {"connect": _CONNECT_SECONDS}}
+        request = httpx.Request("POST" if body else "GET", self._url(path), json=body, extensions=timeouts)
         try:
-            async with self._http.stream("POST" if body else "GET", path, json=body) as response:
+            async with aclosing(await self._http.handle_async_request(request)) as response:
                 if response.status_code != 200:
                     tag = body["model"] if body else ""
                     raise faults.from_status(response.status_code, await _read(response), tag)

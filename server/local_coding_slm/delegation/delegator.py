@@ -17,6 +17,8 @@ from local_coding_slm.journal.records import Call, ServerRun
 from local_coding_slm.journal.writer import JournalWriter
 from local_coding_slm.settings import LiveSettings, Settings, Tier
 
+# A call that is sent on at once is first written as running, which saves it one write.
+_FIRST_WATCH_SECONDS = 0.02
 _WATCH_SECONDS = 0.2
 _RETRY_JOURNAL_SECONDS = 5.0
 
@@ -51,13 +53,11 @@ class Delegator:
     def track(self, call: Call) -> Tracker:
         settings = self.settings
         call.server_id, call.host = self._run.id, settings.host_id
-        tracker = Tracker(call, None if settings.log == "off" else self._writer, capture=settings.log == "full")
-        tracker.save()
-        return tracker
+        return Tracker(call, None if settings.log == "off" else self._writer, capture=settings.log == "full")
 
     async def delegate(self, tracker: Tracker, prepare: Prepare) -> Answer | SlmError:
         """Run a call to its end, and record that end before anyone is told of it."""
-        watch = asyncio.create_task(_watch(tracker, asyncio.current_task()))
+        watch = _Watch(tracker)
         call = tracker.call
         try:
             answer = await self._answer(tracker, prepare)
@@ -75,7 +75,7 @@ class Delegator:
             tracker.finish("ok")
             return answer
         finally:
-            watch.cancel()
+            watch.stop()
             self._retry_journal_later()
 
     async def _answer(self, tracker: Tracker, prepare: Prepare) -> Answer:
@@ -121,12 +121,21 @@ class Delegator:
         self._retry_journal_later()
 
 
-async def _watch(tracker: Tracker, task: asyncio.Task[object] | None) -> None:
-    while task:
-        await asyncio.sleep(_WATCH_SECONDS)
-        if tracker.operator_cancelled():
-            task.cancel()
-            return
+class _Watch:
+    """While the current task's call is open, keeps its row fresh and obeys the operator's cancel."""
+
+    def __init__(self, tracker: Tracker) -> None:
+        self._tracker, self._task = tracker, asyncio.current_task()
+        self._timer = asyncio.get_running_loop().call_later(_FIRST_WATCH_SECONDS, self._look)
+
+    def _look(self) -> None:
+        self._tracker.save_changes()
+        if self._task and self._tracker.operator_cancelled():
+            self._task.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._look)
+
+    def stop(self) -> None:
+        self._timer.cancel()
 
 
 def _internal(fault: Exception) -> SlmError:

@@ -81,12 +81,12 @@ BRIEFS = {
     "local_generate_tests": Brief(
         "You write unit tests that import the given code and assert exact results. Do not change that code.",
         _example(
-            "Write pytest tests for area.",
+            "Write pytest tests for the area function in shapes.py. Put them in test_shapes.py.",
             _SHAPES,
             shown_file(
                 "test_shapes.py",
-                "from shapes import area\n\n\ndef test_area():\n    assert area(2, 3) == 6\n\n\n"
-                "def test_area_with_zero():\n    assert area(0, 4) == 0\n",
+                # One function: shown two, a very small model goes on adding more until it is cut off.
+                "from shapes import area\n\n\ndef test_area():\n    assert area(2, 3) == 6\n    assert area(0, 4) == 0\n",
             ),
         ),
         writes_tests=True,

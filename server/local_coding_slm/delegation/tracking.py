@@ -27,7 +27,7 @@ class Tracker:
         self._began = self._asked = time.monotonic()
         self._stage = "starting"
         self._tokens = 0
-        self._changed = False
+        self._changed = True
 
     @property
     def progress(self) -> str:
@@ -73,10 +73,11 @@ class Tracker:
             prompt = "\n\n".join(f"**{turn.role}**\n\n{turn.content}" for turn in messages)
             self._journal.save_exchange(self.call.id, Exchange(prompt, answer))
 
-    def operator_cancelled(self) -> bool:
-        """Also brings the row up to date; it is called a few times a second."""
+    def save_changes(self) -> None:
         if self._changed:
             self.save()
+
+    def operator_cancelled(self) -> bool:
         return self._journal is not None and self._journal.cancel_requested(self.call.id)
 
     def finish(self, status: Status) -> None:

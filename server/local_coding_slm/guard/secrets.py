@@ -8,6 +8,7 @@ from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secret_files import is_template, secret_file_kind
 from local_coding_slm.guard.secret_shapes import TOKENS
 
+_NEEDLES = [(needle, shape) for shape in TOKENS for needle in shape.needles]
 _SECRET_WORDS = ("secret", "pass", "token", "key", "pwd")
 _SECRET_NAME = (
     r"(?:secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|token"
@@ -43,7 +44,7 @@ def find_secret(text: str, *, template: bool = False) -> Finding | None:
 
 
 def check_text(where: str, text: str, *, template: bool = False) -> None:
-    if finding := find_secret(text, template=template):
+    if text and (finding := find_secret(text, template=template)):
         raise SlmError(
             Code.SECRET_DETECTED,
             f"{where}, line {finding.line}, holds a secret ({finding.kind}). Nothing was sent to the model.",
@@ -69,9 +70,8 @@ def check_file(path: str, text: str) -> None:
 
 
 def _findings(text: str, template: bool) -> Iterator[tuple[str, int]]:
-    for shape in TOKENS:
-        if any(needle in text for needle in shape.needles):
-            yield from ((shape.kind, at.start()) for at in re.finditer(shape.pattern, text) if shape.confirm(at))
+    for shape in dict.fromkeys([shape for needle, shape in _NEEDLES if needle in text]):
+        yield from ((shape.kind, at.start()) for at in re.finditer(shape.pattern, text) if shape.confirm(at))
     for match in _URL_LOGIN.finditer(text):
         user, password = match.groups()
         if password != user and _is_password(password, template):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from mcp import types
 from mcp.server import Server
@@ -19,6 +19,7 @@ from local_coding_slm.errors import SlmError
 from local_coding_slm.guard.url import check_base_url
 from local_coding_slm.settings import LiveSettings
 from local_coding_slm.tools.handlers import Handlers
+from local_coding_slm.tools.pipes import Output, input_lines
 from local_coding_slm.tools.roots import ClientRoots
 from local_coding_slm.tools.routing import ROUTING_RULE
 
@@ -37,7 +38,7 @@ async def _serve(settings: LiveSettings) -> None:
     delegator = Delegator(settings)
     delegator.record_server()
     warming = asyncio.create_task(_warm_up(delegator))
-    async with stdio_server() as (incoming, outgoing):
+    async with stdio_server(cast(Any, input_lines()), cast(Any, Output())) as (incoming, outgoing):
         # Handshake only: the SDK's stock runner locks onto a `server/discover` probe, and then rejects the
         # `initialize` that a client sends when the probe's answer is slow.
         dispatcher = JSONRPCDispatcher[Any](incoming, outgoing, inline_methods=frozenset({"initialize"}))
@@ -56,6 +57,8 @@ def _server(delegator: Delegator, roots: ClientRoots) -> Server[Any]:
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
     )
+    # The SDK's own tracing would cost every call some time, and could report calls to a collector.
+    server.middleware.clear()
     server.add_notification_handler("notifications/initialized", types.NotificationParams, handlers.initialized)
     server.add_notification_handler("notifications/roots/list_changed", types.NotificationParams, roots.changed)
     return server

@@ -75,7 +75,7 @@ def _records(text: str, separator: str) -> Iterator[_Record]:
     line, gap = 1, False
     try:
         for cells in reader:
-            blank = not any(map(str.strip, cells))
+            blank = not (cells and any(map(str.strip, cells)))
             if not blank:
                 yield _Record(line, cells, gap)
             line, gap = reader.line_num + 1, blank
