@@ -38,9 +38,6 @@ class Page(Vertical, can_focus=True):
         """`shell.activity` has changed while the tab is in front."""
 
 
-Tab = Page
-
-
 class Panel(Static):
     """A titled box of text that is drawn again only when the text changes, which keeps an idle console idle."""
 

@@ -86,7 +86,8 @@ BRIEFS = {
             shown_file(
                 "test_shapes.py",
                 # One function: shown two, a very small model goes on adding more until it is cut off.
-                "from shapes import area\n\n\ndef test_area():\n    assert area(2, 3) == 6\n    assert area(0, 4) == 0\n",
+                "from shapes import area\n\n\ndef test_area():\n"
+                "    assert area(2, 3) == 6\n    assert area(0, 4) == 0\n",
             ),
         ),
         writes_tests=True,

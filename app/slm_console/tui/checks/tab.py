@@ -22,12 +22,12 @@ from slm_console.checks.stages import Progress, progress_of
 from slm_console.tui.checks import views
 from slm_console.tui.checks.connecting import connect_client
 from slm_console.tui.dialogs import Choose, Confirm, Prompt
-from slm_console.tui.tab import Tab
+from slm_console.tui.tab import Page
 
 _WORDS = {"pass": "pass    I saw this", "fail": "fail    it is not so", "clear": "clear   withdraw my record"}
 
 
-class ChecksTab(Tab):
+class ChecksTab(Page):
     HELP = """
     The acceptance checklist for the host in use, and for the repository in the working directory. A check passes only
     on evidence. A7 to A9 are guided: follow the steps in your client, and the stages tick by themselves.

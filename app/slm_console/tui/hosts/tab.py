@@ -24,12 +24,12 @@ from slm_console.tui.hosts.form import HostForm
 from slm_console.tui.hosts.summary import fit_advice, step_lines, summary_lines
 from slm_console.tui.hosts.tables import Rows, host_rows, model_heading, model_rows
 from slm_console.tui.marks import BAD, mark
-from slm_console.tui.tab import Panel, Tab
+from slm_console.tui.tab import Page, Panel
 
 _EMPTY = "No hosts yet. Press a and type user@host, or an alias from your ssh_config."
 
 
-class HostsTab(Tab):
+class HostsTab(Page):
     HELP = """
     A host is a machine with Ollama. The forward carries a port on this machine to it over SSH, and keeps running
     when the console closes. Tab moves between the hosts and the models. Needs is an estimate until a model is loaded;

@@ -22,7 +22,7 @@ from slm_console.evaluation.statistics.periods import PERIODS
 from slm_console.evaluation.statistics.summary import GROUPINGS, Grouping, Scope, Statistics, summarize
 from slm_console.tui.marks import BAD, CAUTION, QUIET, column
 from slm_console.tui.stats.charts import chart_lines
-from slm_console.tui.tab import Panel, Tab
+from slm_console.tui.tab import Page, Panel
 
 _Choice = TypeVar("_Choice")
 _LABEL_WIDTH = 10
@@ -31,7 +31,7 @@ _FRAME_WIDTH = 5
 """A panel's border and padding, and the scrollbar."""
 
 
-class StatsTab(Tab):
+class StatsTab(Page):
     HELP = """
     Finished calls of your agents; evaluations, benchmarks and checks are left out.
     Success leaves out cancelled calls. Latency is that of calls that ended ok, with their time in the queue.
