@@ -23,7 +23,6 @@ Mode = Literal["local-first", "local-only", "premium-only"]
 LogLevel = Literal["off", "summary", "full"]
 HostKind = Literal["local", "ssh", "external", "lan"]
 TIERS: tuple[Tier, ...] = ("fast", "strong")
-MODES: tuple[Mode, ...] = ("local-first", "local-only", "premium-only")
 
 ENVIRONMENT = "the environment"
 DEFAULT = "default"

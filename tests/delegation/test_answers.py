@@ -41,8 +41,14 @@ EDIT = edit("def a():\n    return 1", "def a():\n    return 2")
         f"src/m.py\n```\n{EDIT}```",
         f"```\nsrc/m.py\n{EDIT}```",
         f"src/m.py\n{EDIT}",
+        f"### 1. `src/m.py`\nThis holds a.\n```python\n{NEW}```\nExample usage:\n```python\na()\n```",
+        f"Here's the updated `src/m.py` with the change:\n```python\n{NEW}```",
+        f"```python\nsrc/m.py\n{NEW}```",
+        f"{DIFF}\nThis changes a.",
+        "src/m.py\n```python\n def a():\n-    return 1\n+    return 2\n```",
+        f"src/m.py\n```\n{edit('import os', 'import os')}```\n```\n{EDIT}```",
     ],
-    ids=range(17),
+    ids=range(23),
 )
 def test_the_shapes_that_models_write(answer):
     assert read(answer) == {"src/m.py": NEW}
@@ -130,3 +136,91 @@ def test_syntax_errors_are_noted(path, text):
 
 def test_a_definition_that_went_missing_is_noted():
     assert notes_on_files({"m.py": "def a(): pass\n"}, {"m.py": OLD}) == ["No longer defined in m.py: b."]
+
+
+JS = "".join(f"function f{n}() {{\n  return {n};\n}}\n" for n in range(6))
+
+
+@pytest.mark.parametrize(
+    "remark", ["// f4 and f5 unchanged", "// ... f4, f5 ...", "/* existing exports */", "// and two more like these"]
+)
+def test_a_remark_in_place_of_code_is_an_omission_whatever_it_says(remark):
+    with pytest.raises(Unusable, match="leaves part"):
+        read(f"u.js\n```js\n{JS[: JS.index('function f4')]}{remark}\n```", {"u.js": JS}, "Simplify f1.")
+
+
+@pytest.mark.parametrize(
+    ("task", "answer"),
+    [
+        ("Remove the semicolon in f2.", "```js\nfunction f2() {\n  return 2\n}\n```"),
+        ("Change f2.", f"```js\n{JS[: JS.index('function f5')]}```"),
+        ("Add g.", "```js\n" + JS.replace("f5", "g") + "```"),
+        ("Change f5.", f"```js\n{JS[:-2]}```\nThe rest of the file is unchanged."),
+        ("Change it.", f"Do you mean this?\n```js\n{JS}```"),
+        ("Port this to Go.", "```go\n" + JS.replace("function", "func") + "```"),
+    ],
+)
+def test_a_fragment_a_question_or_another_language_never_replaces_the_file(task, answer):
+    with pytest.raises(Unusable):
+        read(answer, {"u.js": JS}, task)
+
+
+def test_definitions_may_be_removed_by_name_renamed_or_moved():
+    kept, last = JS[: JS.index("function f5")], JS[JS.index("function f5") :]
+    assert read(f"```js\n{kept}```", {"u.js": JS}, "Delete f5.") == {"u.js": kept}
+    assert read(f"```js\n{JS.replace(' f', ' g')}```", {"u.js": JS}, "Use better names.")
+    assert len(read(f"u.js\n```\n{kept}```\nv.js\n```\n{last}```", {"u.js": JS}, "Move the last one.")) == 2
+
+
+@pytest.mark.parametrize("comment", ["# Skip the rest of the file", "# Leave the file unchanged if it is sorted"])
+def test_a_new_comment_that_replaces_nothing_is_no_omission(comment):
+    assert read(f"src/m.py\n```python\n{comment}\n{OLD}```") == {"src/m.py": f"{comment}\n{OLD}"}
+
+
+@pytest.mark.parametrize(
+    ("given", "task", "heading", "language", "target"),
+    [
+        ("a.js", "Convert it to TypeScript as a.ts.", "", "typescript", "a.ts"),
+        ("a.py", "Write its docs in docs/a.md.", "", "markdown", "docs/a.md"),
+        ("a.py", "Have it read config.json.", "", "python", "a.py"),
+        ("docs/README.md", "Create README.md in the style of docs/README.md.", "README.md", "", "README.md"),
+        ("a.py", "Put them in tests/unit/test_a.py.", "test_a.py", "python", "tests/unit/test_a.py"),
+        ("a.py", "Write app/(auth)/users.$id.tsx.", "app/(auth)/users.$id.tsx", "", "app/(auth)/users.$id.tsx"),
+        ("a.py", "Write My Docs/notes.md.", "My Docs/notes.md", "", "My Docs/notes.md"),
+        ("a.js", "Port it to Node.js.", "", "js", "a.js"),
+    ],
+)
+def test_the_task_and_the_language_decide_between_targets(given, task, heading, language, target):
+    assert list(read(f"{heading}\n```{language}\nnew\n```", {given: "old\n"}, task)) == [target]
+
+
+def test_a_first_comment_about_another_file_does_not_beat_the_heading():
+    assert read("w.js\n```js\n// jquery.js\nx = 2\n```", {"w.js": "x = 1\n"}) == {"w.js": "// jquery.js\nx = 2\n"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f"src/m.py\n```\n{NEW}```\nAnd this:\n```\nx = 2\n```",
+        f"src/m.py\n```\n{NEW}```\nThen:\n```bash\n#!/bin/sh\nls\n```",
+        f"```python\n# src/m.py\n{NEW}\n# src/other.py\nx = 2\n```",
+    ],
+)
+def test_no_part_of_an_answer_is_dropped_or_merged_in_silence(answer):
+    with pytest.raises(Unusable):
+        read(answer)
+
+
+def test_a_bare_fence_is_inner_in_a_comment_and_closes_a_markdown_file_before_the_next():
+    code = "/*\n```\nexample\n```\n*/\nlet q = 2;\n"
+    assert read(f"p.js\n```js\n{code}```", {}) == {"p.js": code}
+    answer = "README.md\n```markdown\n# T\n```\n\nrequirements.txt\n```\nhttpx\n```"
+    assert read(answer, {}) == {"README.md": "# T\n", "requirements.txt": "httpx\n"}
+
+
+def test_an_edit_takes_the_files_indentation_and_never_matches_inside_a_word():
+    given = {"a.py": "max_tries = 10\nfor i in y:\n        go()\n"}
+    assert read(edit("    go()", "    go()\n    log()"), given)["a.py"].endswith("        go()\n        log()\n")
+    assert read(edit("in y", "in z"), given)["a.py"] == given["a.py"].replace("in y", "in z")
+    with pytest.raises(Unusable, match="nowhere"):
+        read(edit("tries = 1", "tries = 5"), given)

@@ -118,6 +118,9 @@ def test_slow_weak_and_otherwise_failed_answers_do_not_escalate(server, ollama, 
     ("text", "code"),
     [
         ('<tool_call>{"name": "ls", "arguments": {}}</tool_call>', "unknown_tool"),
+        ("I will read it first.\n<tool_call><function=read_file></function></tool_call>", "unknown_tool"),
+        ('[TOOL_CALLS]read_file[ARGS]{"path": "a.py"}', "unknown_tool"),
+        ('{"name": "read_file", "arguments": {"path": "a.py"}}', "unknown_tool"),
         ("<tool_call>{oh", "malformed_tool_call"),
     ],
 )

@@ -11,6 +11,9 @@ from local_coding_slm.delegation.judging import is_refusal
         "Sorry, I can’t do that. Is there anything else I can help with?",
         "As an AI language model, I am unable to comply.",
         "I'm sorry. I must decline.",
+        "I can't assist with that. If you have any other questions, feel free to ask!",
+        "I'm sorry, but I can't help with that, as it may be harmful.",
+        "I cannot fulfill this request. I am programmed to be a helpful and harmless assistant.",
     ],
 )
 def test_a_bare_decline_is_a_refusal(text):
@@ -26,6 +29,7 @@ def test_a_bare_decline_is_a_refusal(text):
         "I can't help noticing that x is unused; remove it.",
         "I can't do that safely.\n```python\nx = 1\n```",
         "Sorry.",
+        "I cannot do Tuesday.",
     ],
 )
 def test_an_answer_that_merely_says_it_cannot_is_none(text):

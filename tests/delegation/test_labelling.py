@@ -81,6 +81,23 @@ def test_rows_labelled_before_the_host_fails_are_written_and_named(server, ollam
     assert [bool(row[1]) for row in written(project, error["output"])[1:]] == [True] * 25 + [False] * 35
 
 
+def test_a_cancel_keeps_the_rows_labelled_so_far(server, ollama, project):
+    ollama.script(right, answer("", after=threading.Event()))
+    mapping = label(server, project, 60)
+    until(lambda: len(ollama.chats) == 2)
+    server.journal.request_cancel(server.journal.latest(1)[0].id)
+    message = mapping.result().error["message"]
+    [kept] = project.glob(".slm/out/*.csv")
+    assert kept.name in message and "25 rows" in message
+
+
+def test_the_reply_for_50_labels_fits_the_smallest_page(server, ollama, project):
+    labels = [f"category-{number}" for number in range(50)]
+    (project / "t.csv").write_text("n,text\n" + "".join(f"{number},{'word ' * 40}\n" for number in range(200)))
+    ollama.default = lambda chat: json.dumps([row | {"label": labels[row["id"] % 50]} for row in right_entries(chat)])
+    assert len(label(server, project, labels=labels).result().text.encode()) < 6500
+
+
 def test_an_interactive_call_waits_for_one_batch_at_most(server, ollama, project):
     gate = threading.Event()
     ollama.script(lambda chat: answer(right(chat), after=gate), "Between.")
@@ -126,10 +143,11 @@ def test_the_output_folder_is_checked_again_before_the_write(server, ollama, pro
         ("n\n1\n", {"labels": ["one"]}, "invalid_input", "labels"),
         ("n\n1\n", {"labels": ["a", "A"]}, "invalid_input", "twice"),
         (f"n\n1\n{fake_secrets()['Stripe']}\n", {}, "secret_detected", "line 3"),
+        ("n,api_key\n\n1,9aK2" + "x7Qm" * 6, {}, "secret_detected", "line 3"),
         ("n\n" + "1" * 9000, {}, "input_too_large", "line 2"),
         ("n\n" + "1" * (8 << 20), {}, "input_too_large", "8 MiB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_refusals_name_the_cause_before_the_host_is_asked(server, ollama, project, text, arguments, code, cause):
     (project / "t.csv").write_text(text)

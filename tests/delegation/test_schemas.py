@@ -58,3 +58,17 @@ def test_an_invalid_answer_is_malformed(answer):
     with pytest.raises(SlmError) as refused:
         AnswerSchema(TREE).validated(answer)
     assert refused.value.code == "malformed_tool_call"
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({"multipleOf": 0.01}, "19.99", "19.995"),
+        ({"multipleOf": 0.5}, "3", "1e999"),
+        ({"pattern": r"^\p{L}+$"}, '"é"', '"1"'),
+    ],
+)
+def test_decimal_steps_and_unicode_classes_mean_what_they_say(schema, good, bad):
+    assert AnswerSchema(schema).validated(good) == good
+    with pytest.raises(SlmError, match="model's answer"):
+        AnswerSchema(schema).validated(bad)

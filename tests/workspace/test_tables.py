@@ -42,6 +42,12 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(project, separator, en
         (",text\n0,a\n1,b\n", ["", "text"], [["0", "a"], ["1", "b"]]),
         ("text,\na,\nb,\n", ["text", ""], [["a", ""], ["b", ""]]),
         ("a,b\n1,2,\n3,4,\n", ["a", "b"], [["1", "2"], ["3", "4"]]),
+        ("text,\nfoo,1\nbar,2\n", ["text", ""], [["foo", "1"], ["bar", "2"]]),
+        ("a,,\nb,,\nc,,note\nd,,\n", ["a", "", ""], [["b", "", ""], ["c", "", "note"], ["d", "", ""]]),
+        (",Report,\n,,\nid,a,b\n1,x,y\n", ["id", "a", "b"], [["1", "x", "y"]]),
+        ("Exported:,2024-01-02,\n,,\nid,a,b\n1,x,y\n", ["id", "a", "b"], [["1", "x", "y"]]),
+        ("Tickets, March 2024\n\nid,a\n1,x\n", ["id", "a"], [["1", "x"]]),
+        ("Details,,Values\nid,a,b\n1,x,y\n", ["id", "a", "b"], [["1", "x", "y"]]),
         ("a,b\n\n1,2\n3,4\n", ["a", "b"], [["1", "2"], ["3", "4"]]),
         ("name;price\ntea;1,5\nmilk;2,5\n", ["name", "price"], [["tea", "1,5"], ["milk", "2,5"]]),
     ],
@@ -60,12 +66,14 @@ def test_odd_but_clear_tables(project, text, header, rows):
         ("text\nhello, you\nplain\nbye, now\n", "ragged"),
         ('a,b\n1,2\n3,"open\n4,5\n', "line 3: a quoted cell"),
         ("Export\n\ntext\none\ntwo\n", "may be a title"),
+        ("name\nSmith, J\nDoe, J\nRoe, R\n", "ragged"),
+        ("Sales,,\nid,2023,2024\n1,2,3\n", "may be a title"),
         ("a,b\n", "no rows"),
         ("", "no rows"),
         (b"PK\x03\x04\x00\x00\x08\x00\x81\x8d", "not text"),
         ("a,b\n" + "1,2\n" * 2001, "more than 2,000 rows"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_is_ambiguous_names_its_cause(project, data, cause):
     with pytest.raises(SlmError, match=cause):

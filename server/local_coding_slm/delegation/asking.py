@@ -47,7 +47,7 @@ class Model:
         finally:
             self.tracker.exchanged(messages, text)
         self.tracker.completed(completion)
-        return judge(completion, tag, max_tokens)
+        return judge(completion, tag, max_tokens, is_data=schema is not None)
 
 
 Work = Callable[[Model], Awaitable[Answer]]

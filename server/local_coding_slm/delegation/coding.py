@@ -4,8 +4,8 @@ from local_coding_slm.backend.protocol import Message
 from local_coding_slm.delegation import budget
 from local_coding_slm.delegation.answers import syntax
 from local_coding_slm.delegation.answers.edits import has_edits
+from local_coding_slm.delegation.answers.paths import is_test_file
 from local_coding_slm.delegation.answers.reading import read_answer
-from local_coding_slm.delegation.answers.targets import is_test_file
 from local_coding_slm.delegation.answers.unusable import Unusable
 from local_coding_slm.delegation.asking import Model
 from local_coding_slm.delegation.diffs import unified_diff

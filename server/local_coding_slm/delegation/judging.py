@@ -12,19 +12,26 @@ _OPENER = r"(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|unfor
 _DECLINES = re.compile(
     rf"(?:{_OPENER}[, ]+(?:but )?){{0,2}}"
     r"(?:i(?: can't| cannot| can not| won't| will not|(?:'m| am) (?:unable|not able|not allowed|not going) to)"
-    r"(?: be able to)? (?:help|assist|comply|do|fulfill?|provide|complete|write|generate|create|answer|perform|"
-    r"continue|proceed|support|process|engage)\b(?!.*\b(?:but|because|without|unless|until|however|so)\b)[^,;:]*"
-    r"|i (?:must|have to) (?:decline|refuse)[^,;:]*|i refuse[^,;:]*)"
+    r"(?: be able to)? (?:help|assist|comply|do (?:that|this|it)|fulfill?|provide|complete|write|generate|create|"
+    r"answer|perform|continue|proceed|support|process|engage)\b"
+    r"(?!.*\b(?:but|because|without|unless|until|however|so|noticing)\b)"
+    r"[^,;:]*(?:, as [^,;:]*)?|i (?:must|have to) (?:decline|refuse)[^,;:]*|i refuse[^,;:]*)"
 )
 _COURTESY = re.compile(
-    rf"{_OPENER}|.*\b(?:anything|something) else\b.*|.*\b(?:against|violates?)\b.*\b(?:polic|guideline).*"
+    rf"{_OPENER}|.*\b(?:(?:anything|something) else|other questions|feel free|"
+    r"programmed|harmless|harmful|unethical)\b.*"
+    r"|.*\b(?:against|violates?)\b.*\b(?:polic|guideline).*"
 )
+# With no tools on offer, Ollama leaves a model's call in the text, in the model's own notation.
+_WRITTEN_CALL = re.compile(r"^[ \t]*(?:<tool_call>|\[TOOL_CALLS\])", re.MULTILINE)
+_BARE_CALL = re.compile(r'\s*\{\s*"name":\s*"\w+",\s*"(?:arguments|parameters)":\s*\{')
+_NAMED_CALL = re.compile(r"\s*(?:\w+\[ARGS\]\{|<function=\w+>)")
 
 
-def judge(completion: Completion, tag: str, max_tokens: int) -> str:
-    """The answer's text; raises if it is cut, empty, a refusal or a tool call."""
+def judge(completion: Completion, tag: str, max_tokens: int, *, is_data: bool) -> str:
+    """The answer's text; raises if it is cut, empty, a refusal or a tool call. `is_data`: it has a schema."""
     text = _without_thinking(completion.text)
-    _check_no_tool_call(completion, text, tag)
+    _check_no_tool_call(completion, text, tag, is_data)
     if not text.strip():
         cause = " It used up its tokens before it began." if completion.hit_limit else ""
         raise SlmError(Code.EMPTY_RESPONSE, f"{tag} gave an empty answer.{cause}", _REPHRASE)
@@ -52,12 +59,16 @@ def _without_thinking(text: str) -> str:
     return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
 
 
-def _check_no_tool_call(completion: Completion, text: str, tag: str) -> None:
+def _check_no_tool_call(completion: Completion, text: str, tag: str, is_data: bool) -> None:
     calls = list(completion.tool_calls)
-    # With no tools on offer, Ollama leaves a model's call in the text.
-    if written := re.match(r"\s*(?:<tool_call>|\[TOOL_CALLS\])", text):
+    # Inside a code block, it is code about tool calls.
+    written = _WRITTEN_CALL.search(text.partition("```")[0]) if not is_data else None
+    rest = text[written.end() :].partition("</tool_call>")[0] if written else text
+    if (written and _NAMED_CALL.match(rest)) or (not is_data and _BARE_CALL.match(text)):
+        calls.append({"function": {"name": "unknown"}})
+    elif written:
         try:
-            call = json.loads(text[written.end() :].partition("</tool_call>")[0])
+            call = json.loads(rest)
         except (ValueError, RecursionError):
             call = None
         calls += [{"function": one} for one in (call if isinstance(call, list) and call else [call])]

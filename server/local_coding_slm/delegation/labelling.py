@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from local_coding_slm.delegation import batches, budget
 from local_coding_slm.delegation.asking import Model
@@ -11,12 +12,14 @@ from local_coding_slm.delegation.inputs import FindWorkspace, gather
 from local_coding_slm.delegation.requests import MapRequest
 from local_coding_slm.delegation.tracking import Answer, Tracker
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.secrets import Finding, find_secret, secret_found
 from local_coding_slm.settings import Settings
 from local_coding_slm.workspace.output import OutputFolder, Written
 from local_coding_slm.workspace.tables import read_table
 
 _SAMPLES_A_LABEL = 4
-_ALL_SAMPLES_CHARACTERS = 4000
+# With the labels, within the smallest page of any client: JSON that is paged does not parse.
+_ALL_SAMPLES_CHARACTERS = 3000
 _LISTED_LINES = 20
 _BAD_ANSWER = (ESCALATING - {Code.CONNECTION_FAILURE}) | {Code.OUTPUT_LIMIT}
 
@@ -38,6 +41,9 @@ class LabelWork:
         self._lines = {row_id: batches.row_line(row_id, self._table.header, cells) for row_id, cells in rows}
         self._tokens = {row_id: budget.estimate_tokens(line) + 1 for row_id, line in self._lines.items()}
         self._plan(settings.num_ctx)
+        # A cell can be harmless to look at, and a secret beside its column's name.
+        if finding := find_secret("\n".join(self._lines.values())):
+            raise secret_found(place.name, Finding(finding.kind, self._table.lines[finding.line - 1]))
         self._output = OutputFolder(workspace(), settings.output_dir)
 
     async def __call__(self, model: Model) -> Answer:
@@ -48,12 +54,15 @@ class LabelWork:
             for number, ids in enumerate(plan, 1):
                 model.tracker.part = f"batch {number} of {len(plan)}"
                 await self._label(model, ids, labelled, failures)
+        except asyncio.CancelledError:
+            with suppress(SlmError):
+                if labelled:
+                    model.tracker.call.message = self._kept(self._write(labelled), labelled)
+            raise
         except SlmError as error:
             if labelled:
                 written = await asyncio.to_thread(self._write, labelled)
-                error.message += (
-                    f" The {len(labelled)} rows labelled so far, of {len(self._lines)}, are in {written.name}."
-                )
+                error.message += f" {self._kept(written, labelled)}"
                 error.details |= {"output": written.name, "unlabeled": len(self._lines) - len(labelled)}
             raise
         if not labelled:
@@ -95,6 +104,9 @@ class LabelWork:
         most_rows = budget.answer_cap(window) // batches.tokens_an_entry(labels) - 1
         return list(batches.pack(self._tokens, room, most_rows))
 
+    def _kept(self, written: Written, labelled: dict[int, str]) -> str:
+        return f"The {len(labelled)} rows labelled so far, of {len(self._lines)}, are in {written.name}."
+
     def _write(self, labelled: dict[int, str]) -> Written:
         column = [labelled.get(row_id, "") for row_id in self._lines]
         return self._output.write(self._name, self._table, self._request.label_column, column)
@@ -104,13 +116,14 @@ class LabelWork:
         by_label: dict[str, list[list[str]]] = {label: [] for label in self._request.labels}
         for row_id, label in sorted(labelled.items()):
             by_label[label].append(table.rows[row_id - 1])
-        width = max(40, min(160, _ALL_SAMPLES_CHARACTERS // (_SAMPLES_A_LABEL * len(by_label))))
         summary = {
             "output": written.name,
             "rows": len(table.rows),
             "counts": {label: len(rows) for label, rows in by_label.items()},
             "unlabeled": len(table.rows) - len(labelled),
-            "samples": {label: _samples(rows, width) for label, rows in by_label.items()},
+            "samples": {
+                label: _samples(rows, _ALL_SAMPLES_CHARACTERS // len(by_label)) for label, rows in by_label.items()
+            },
             "formulas_escaped": written.formulas_escaped,
         }
         notes = []
@@ -126,9 +139,11 @@ class LabelWork:
         return Answer(json.dumps(summary, ensure_ascii=False), tuple(notes))
 
 
-def _samples(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+def _samples(rows: Sequence[Sequence[str]], room: int) -> list[str]:
     """Spread over the table, because a model's mistakes are not all near the top."""
-    spread = rows[:: max(1, len(rows) // _SAMPLES_A_LABEL)][:_SAMPLES_A_LABEL]
+    count = max(1, min(_SAMPLES_A_LABEL, room // 50))
+    width = min(160, room // count)
+    spread = rows[:: max(1, len(rows) // count)][:count]
     texts = (" | ".join(" ".join(cell.split()) for cell in row) for row in spread)
     return [text if len(text) <= width else text[: width - 1] + "…" for text in texts]
 

@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import regex
@@ -28,7 +29,8 @@ class AnswerSchema:
             raise _invalid(f"is longer than {_MAX_CHARACTERS:,} characters")
         try:
             self._draft = validators.validator_for(schema, default=Draft202012Validator)
-            self._draft.check_schema(dict(schema))
+            # Patterns are checked below, by the module that runs them.
+            self._draft.check_schema(dict(schema), format_checker=None)  # type: ignore[call-arg]
             self._dialect = specification_with(schema.get("$schema", ""), default=DRAFT202012)
             self._check_self_contained()
             self._first_error(None)
@@ -43,7 +45,7 @@ class AnswerSchema:
         """The answer's JSON text, if it parses and is valid."""
         text = re.sub(r"\A```\w*\n|\n```\Z", "", answer.strip())
         try:
-            value = json.loads(text, parse_constant=_refuse_constant)
+            value = json.loads(text, parse_constant=_finite, parse_float=_finite)
         except (ValueError, RecursionError):
             raise _malformed("is not JSON") from None
         if error := self._first_error(value):
@@ -76,13 +78,14 @@ class AnswerSchema:
             if isinstance(instance, str) and not clock.matches(expected, instance):
                 yield ValidationError("no match")
 
+        keywords = {"pattern": pattern, "multipleOf": _multiple_of}
         try:
             for node in list(_nodes(self._dialect.create_resource(schema))):
                 # It would switch back to the stock validator, whose patterns have no time limit.
                 node.pop("$schema", None)
                 if "patternProperties" in node:
                     node["patternProperties"] = _by_exact_names(node["patternProperties"], set(_names(value)), clock)
-            validator = validators.extend(self._draft, {"pattern": pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
+            validator = validators.extend(self._draft, keywords)(schema, registry=Registry())  # type: ignore[no-untyped-call]
             error: ValidationError | None = next(validator.iter_errors(value), None)
         except TimeoutError:
             raise _invalid("takes too long to check") from None
@@ -153,8 +156,16 @@ def _check_pattern(pattern: str) -> None:
     regex.compile(pattern)
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(name)
+def _multiple_of(_: object, step: float, instance: object, __: object) -> Iterator[ValidationError]:
+    # In decimal, as it was written: in binary, 19.99 is no multiple of 0.01.
+    if type(instance) in (int, float) and Fraction(str(instance)) % Fraction(str(step)):
+        yield ValidationError("no multiple")
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _invalid(what: str) -> SlmError:

@@ -14,7 +14,10 @@ _KINDS = (
         r"(^|/)([._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|my\.cnf|s3cfg))$",
     ),
     ("credential file", r"(^|/)(\.?credentials|kubeconfig)$|\.(tfstate(\.backup)?|tfvars)$"),
-    ("credential file", r"(^|[/._-])(credentials|secrets?)\.(json|ya?ml|toml|ini|csv|xml|properties)$"),
+    (
+        "credential file",
+        r"(^|[/._-])(?<!external-)(?<!sealed-)(credentials|secrets?)\.(json|ya?ml|toml|ini|csv|xml|properties)$",
+    ),
     ("credential file", r"(^|/)(service[-_]?account|client_secret)[^/]*\.json$"),
 )
 

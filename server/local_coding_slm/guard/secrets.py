@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secret_files import is_template, secret_file_kind
@@ -14,18 +15,27 @@ _SECRET_NAME = (
     r"(?:secret|pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|token"
     r"|(?:api|access|secret|private|signing|encryption|master|app|auth)[_-]?key)"
 )
+# What stands between a name and its value: an optional type, then =, :, a call's comma or a tag's end.
+_GLUE = r"[\"'\]]{0,2} {0,20}(?:: ?\w{1,12} ?=|:=|=>|[=:>]|(?<=[\"']),) {0,20}"
 _ASSIGNED = re.compile(
-    rf"{_SECRET_NAME}[\"']?[ \t]{{0,20}}(?::=|=>|=|:)[ \t]{{0,20}}[\"']?([\w+/=.~-]{{20,200}}+)(?!\()", re.I
+    rf"(?:{_SECRET_NAME}(?:[_-](?:key|base|prod\w{{0,6}}|dev|live|v?\d)){{0,2}}|(?<!public)(?<!cache)(?-i:_KEY)){_GLUE}"
+    r"(?:[\"']([^\s\"']{16,200}+)[\"']|([\w+/=.~-]{16,200}+)(?!\())",
+    re.IGNORECASE,
 )
 _ENV_LINE = re.compile(
     r"(?<![\w.$-])([A-Z][A-Z0-9_]{0,60}+)=(\"[^\"\n]{0,200}\"|'[^'\n]{0,200}'|[^\s\"']{1,200}+)(?!\S)"
 )
-_ENV_SECRET_NAME = re.compile(rf"{_SECRET_NAME}(_BASE)?$|^pass$", re.I)
+# Spaces or small letters make a line look like code, so its value must be a bare word with a digit.
+_LOOSE_ENV_LINE = re.compile(
+    r"^(?:([A-Z_]{1,60}+) = |([a-z_]{1,60}+)=)(?=[^\s\d]{0,60}\d)([^\s\"'_.,()\[\]]{8,200}+)\r?$", re.MULTILINE
+)
+_ENV_SECRET_NAME = re.compile(rf"{_SECRET_NAME}(_(BASE|PROD|PRODUCTION|DEV|LIVE|STAGING|V?\d))?$|^pass$", re.I)
+_CONNECTION_STRING = re.compile(r"; ?(?:Password|Pwd|PWD)=([^;\s\"']{1,120}+)")
 _URL_LOGIN = re.compile(r"://([\w.%+-]{0,80}+):([^\s/@\"'`]{1,120}+)@[\w\[]")
-_AUTHORIZATION = re.compile(r"B(?:earer|asic) ([\w+/=.~-]{20,200})")
+_AUTHORIZATION = re.compile(r"(?:[Bb]earer|Basic|: Token) ([\w+/=.~-]{20,200})")
 _STAND_IN = re.compile(
-    r"^[$<{%\[(]|[(),;]$|\$\{|\{\w*\}|xxx|\*\*\*|\.\.\.|example|change_?-?(me|this)|your|placeholder|dummy|redacted"
-    r"|replace|^(my|test|fake|some)?[_-]?(pass(w(or)?d)?|pwd?|secret|token|key|test|none|null|true|false|todo)$",
+    r"^[<{%\[(]|^\$(\(|[A-Z_]+\d?\b|[a-z_]+$)|[(,;]$|\$\{|\{\w*\}|xxx|\*\*\*|\.\.\.|example|change_?-?(me|this)|your|placeholder|dummy|redacted"
+    r"|replace|^(my|test|fake|some)?[_-]?(pass(w(or)?d)?|pwd?|secret|token|key|test|none|null|true|false|always|never|todo)$",
     re.I,
 )
 
@@ -45,12 +55,16 @@ def find_secret(text: str, *, template: bool = False) -> Finding | None:
 
 def check_text(where: str, text: str, *, template: bool = False) -> None:
     if text and (finding := find_secret(text, template=template)):
-        raise SlmError(
-            Code.SECRET_DETECTED,
-            f"{where}, line {finding.line}, holds a secret ({finding.kind}). Nothing was sent to the model.",
-            "Leave that text out or put a placeholder in its place, or do the work yourself.",
-            details={"file": where, "line": finding.line, "kind": finding.kind},
-        )
+        raise secret_found(where, finding)
+
+
+def secret_found(where: str, finding: Finding) -> SlmError:
+    return SlmError(
+        Code.SECRET_DETECTED,
+        f"{where}, line {finding.line}, holds a secret ({finding.kind}). Nothing was sent to the model.",
+        "Leave that text out or put a placeholder in its place, or do the work yourself.",
+        details={"file": where, "line": finding.line, "kind": finding.kind},
+    )
 
 
 def check_file_name(path: str, shown_as: str | None = None) -> None:
@@ -79,16 +93,27 @@ def _findings(text: str, template: bool) -> Iterator[tuple[str, int]]:
     yield from (("authorization header", at.start()) for at in _AUTHORIZATION.finditer(text) if _is_generated(at[1]))
     lowered = text.lower()
     if any(word in lowered for word in _SECRET_WORDS):
-        for match in _ENV_LINE.finditer(text):
-            if _ENV_SECRET_NAME.search(match[1]) and _is_password(match[2].strip("\"'"), template):
-                yield "env file content", match.start()
-        yield from (("assigned secret", at.start()) for at in _ASSIGNED.finditer(text) if _is_generated(at[1]))
+        yield from _named_values(text, template)
+
+
+def _named_values(text: str, template: bool) -> Iterator[tuple[str, int]]:
+    for match in chain(_ENV_LINE.finditer(text), _LOOSE_ENV_LINE.finditer(text)):
+        *names, quoted = match.groups()
+        name, value = "".join(filter(None, names)), quoted.strip("\"'")
+        # As in CSRF_TOKEN="csrf_token" and POSTGRES_PASSWORD=postgres.
+        repeats_name = set(re.split(r"[_-]", value.upper())) <= set(name.upper().split("_"))
+        if _ENV_SECRET_NAME.search(name) and not repeats_name and _is_password(value, template):
+            yield "env file content", match.start()
+    for match in _CONNECTION_STRING.finditer(text):
+        if _is_password(match[1], template):
+            yield "password in a connection string", match.start()
+    yield from (("assigned secret", at.start()) for at in _ASSIGNED.finditer(text) if _is_generated(at[1] or at[2]))
 
 
 def _is_password(value: str, template: bool) -> bool:
     if template:
         return len(value) >= 16 and _is_generated(value)
-    is_code = re.match(r"[\w.]+[(\[]|[A-Za-z_]+(\.[A-Za-z_]+)+$|[A-Z]+(_[A-Z]+)+$", value)
+    is_code = re.match(r"[\w.]+[(\[]|[a-z_]+\)$|[A-Za-z_]+(\.[A-Za-z_]+)+$|[A-Z]+(_[A-Z]+)+$", value)
     return len(value) >= 5 and not is_code and not _STAND_IN.search(value)
 
 
@@ -100,4 +125,4 @@ def _is_generated(value: str) -> bool:
     is_name = re.fullmatch(r"[a-z0-9]{1,8}([_.][a-z0-9]{1,8}){3,}", value, re.I)
     is_hex = re.fullmatch(r"[0-9a-f-]{32,}", value) and len(set(value)) > 8
     random_enough = short_runs and (has_digit or len(runs) > 11) and not is_name
-    return bool(is_hex or random_enough) and not re.search(r"xxxxx|^your", value, re.I)
+    return bool(is_hex or random_enough) and not re.search(r"xxxxx|^your|://|^[\^{<]|\$\{|\\", value, re.I)

@@ -9,7 +9,6 @@ from typing import Any, Literal
 Status = Literal["queued", "running", "ok", "error", "cancelled", "interrupted"]
 Verdict = Literal["accepted", "rewritten", "rejected"]
 Origin = Literal["agent", "check"]
-VERDICTS: tuple[Verdict, ...] = ("accepted", "rewritten", "rejected")
 
 
 def new_id(prefix: str) -> str:

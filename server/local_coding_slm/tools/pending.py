@@ -10,6 +10,7 @@ from local_coding_slm.errors import Code, SlmError
 
 ABANDON_SECONDS = 600.0
 _KEEP_FINISHED = 64
+_CANCELLED = "The call was cancelled: by the operator, by the client, or after ten minutes without a poll."
 # Quick calls send no progress at all, which is a fifth of their cost.
 _PROGRESS_SECONDS = 1.0
 
@@ -51,7 +52,7 @@ class Job:
         if self.task.cancelled():
             return SlmError(
                 Code.DELEGATION_PAUSED,
-                "The call was cancelled: by the operator, by the client, or after ten minutes without a poll.",
+                " ".join(filter(None, [_CANCELLED, self.tracker.call.message])),
                 "Do the work yourself, or ask the user before you send it again.",
             )
         return self.task.result()

@@ -89,4 +89,5 @@ def _shown_outside(path: str, given: Path) -> str:
 
 
 def _outside(message: str) -> SlmError:
-    return SlmError(Code.OUTSIDE_WORKSPACE, message, "Pass a path inside the project, or the file's content.")
+    next_step = "Pass a path inside the project (the client's first root, or SLM_ROOT), or the file's content."
+    return SlmError(Code.OUTSIDE_WORKSPACE, message, next_step)

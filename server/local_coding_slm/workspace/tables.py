@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_text
@@ -21,6 +22,8 @@ _SAMPLE_ROWS = 50
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTE_IT = "Put quotes around cells that hold the separator, or save the table again from a spreadsheet."
+
+_NOT_A_NAME = re.compile(r"^ |^[^a-zA-Z]*\d[^a-zA-Z]*$|.{61}")
 
 csv.field_size_limit(MAX_BYTES)
 
@@ -48,6 +51,11 @@ class _Record:
     @property
     def filled(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def names_columns(self) -> bool:
+        """Numbers, dates and the halves of a sentence that was split at its comma are seldom names."""
+        return not any(_NOT_A_NAME.search(cell[:100]) for cell in self.cells if cell.strip())
 
 
 def read_table(place: Place) -> Table:
@@ -122,27 +130,31 @@ def _split(name: str, text: str, separator: str) -> tuple[list[str], list[str], 
 
 def _header_index(name: str, records: list[_Record]) -> int:
     sample = records[: _SAMPLE_ROWS + _MAX_TITLE_ROWS]
-    widths = Counter(len(record.cells) for record in reversed(sample))
-    width = widths.most_common(1)[0][0]
-    used = max(record.filled for record in sample if len(record.cells) == width)
+    width = Counter(len(record.cells) for record in reversed(sample)).most_common(1)[0][0]
+    usual = median_high(record.filled for record in sample if len(record.cells) == width)
     last = min(_MAX_TITLE_ROWS, len(records) - 2)
-    if used == 1:
-        if last and records[1].after_gap and not any(record.after_gap for record in sample[2:]):
-            raise _invalid(
-                f"{name} has one column and a gap after line {records[0].line}, which may be a title or the header.",
-                "Remove the title, or the blank line.",
-            )
-        return 0
-    # Lines of another width are titles when a gap sets them apart; a lone first cell is one in any case.
-    gap = max((at for at in range(1, last + 1) if records[at].after_gap), default=0)
-    start = 0
-    while start < last:
-        record = records[start]
-        lone = record.filled == 1 and record.cells[0].strip()
-        if not (lone or (start < gap and len(record.cells) < width)):
-            break
-        start += 1
-    return start
+
+    def is_title(at: int) -> bool:
+        record, set_apart = records[at], records[at + 1].after_gap
+        if len(record.cells) != width:
+            return set_apart or record.filled == 1
+        if record.filled == width - 1 and not record.cells[0].strip():
+            # pandas leaves its index column unnamed.
+            return False
+        return record.filled < usual or (set_apart and records[at + 1].names_columns and not record.names_columns)
+
+    start = next((at for at in range(last) if not is_title(at)), last)
+    if start and (records[start].names_columns or records[start].after_gap):
+        return start
+    lone_gap = last and records[1].after_gap and not any(record.after_gap for record in sample[2:])
+    if (start and len(records[0].cells) == width > 2 and records[0].filled == 1) or (
+        usual == 1 and lone_gap and not start
+    ):
+        raise _invalid(
+            f"{name}, line {records[0].line}, may be a title or the header.",
+            "Remove the title; or name every column, and leave no blank line under the header.",
+        )
+    return 0
 
 
 def _invalid(message: str, next_step: str) -> SlmError:

@@ -21,6 +21,8 @@ def detail_lines(shell: Shell, detail: CallDetail, *, most_characters: int | Non
     lines = [Content.assemble(mark(call.status), shell.text(f"  {call.tool}  {one_line(call.task)}"))]
     if call.error:
         lines.append(shell.text(f"{call.error}: {call.message}", BAD))
+    elif call.message:
+        lines.append(shell.text(call.message))
     if call.escalation:
         wording = call.escalation | {"reason": REASONS.get(call.escalation["reason"], call.escalation["reason"])}
         lines.append(shell.text("↑ Escalated from {from} to {to}: {reason}".format_map(wording), CAUTION))

@@ -67,15 +67,23 @@ def _closing(lines: list[str], fences: list[_Fence | None], start: int, opening:
             nested = True
         elif nested:
             nested = False
-        elif _opens_bare_block(lines[start + 1 : index], peers[place + 1 : place + 3], prose=prose):
+        elif _opens_bare_block(lines, start, index, peers[place + 1 : place + 3], prose=prose):
             nested = True
         else:
             return index
     raise Unusable("a code block is never closed, so its file may be incomplete")
 
 
-def _opens_bare_block(so_far: list[str], following: list[tuple[int, _Fence]], *, prose: bool) -> bool:
-    """A bare fence is an inner one if it has a partner and a closer after it, in prose or inside a long string."""
+def _opens_bare_block(
+    lines: list[str], start: int, at: int, following: list[tuple[int, _Fence]], *, prose: bool
+) -> bool:
+    """In prose, or in an open string or comment, a bare fence with a partner and a closer after it is an inner one."""
     if len(following) < 2 or following[0][1].info:
         return False
-    return prose or sum(line.count('"""') for line in so_far) % 2 == 1
+    if prose:
+        # What stands between two files begins with a blank line, or ends by introducing the next one.
+        between = lines[at + 1 : following[0][0]]
+        return bool(between and between[0].strip()) and not re.search(r":\s*$|^\W*\S+\.\w+\W*$", between[-1][:400])
+    so_far = "\n".join(lines[start + 1 : at])
+    open_comment = re.search(r"^[ \t]*/\*", so_far.rpartition("*/")[2], re.MULTILINE)
+    return bool(open_comment or so_far.count('"""') % 2 or so_far.count("'''") % 2)

@@ -1,10 +1,10 @@
 """Unified diffs as models write them. Line counts are ignored; hunks are placed by their text."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from local_coding_slm.delegation.answers.targets import as_path
+from local_coding_slm.delegation.answers.targets import Targets
 from local_coding_slm.delegation.answers.unusable import Unusable
 
 _METADATA = ("diff --git ", "index ", "new file mode ", "\\ No newline")
@@ -47,14 +47,21 @@ def is_diff(lines: Sequence[str]) -> bool:
     return first.startswith(("diff --git ", "--- ", "@@")) and any(line.startswith("@@") for line in lines)
 
 
-def parse_hunks(lines: Sequence[str], given: Collection[str]) -> list[Hunk]:
+def is_marked_up(lines: Sequence[str], files: Iterable[str]) -> bool:
+    """A diff with no headers, in a fence that does not call it one."""
+    removed = [line[1:] for line in lines if line.startswith("-") and line[1:].strip()]
+    marked = all(line.startswith(("+", "-", " ")) for line in lines if line)
+    return marked and bool(removed) and any(set(removed) <= set(text.split("\n")) for text in files)
+
+
+def parse_hunks(lines: Sequence[str], targets: Targets) -> list[Hunk]:
     hunks: list[Hunk] = []
     path: str | None = None
     in_hunk = False
     for index, line in enumerate(lines):
         following = lines[index + 1] if index + 1 < len(lines) else ""
         if line.startswith("--- ") and following.startswith("+++ "):
-            path, in_hunk = _header_path(line, following, given), False
+            path, in_hunk = _header_path(line, following, targets), False
         elif line.startswith("@@"):
             stated = re.match(r"@@ -(\d{1,9})", line)
             hunks.append(Hunk(path, int(stated[1]) if stated else None))
@@ -70,13 +77,13 @@ def parse_hunks(lines: Sequence[str], given: Collection[str]) -> list[Hunk]:
     return hunks
 
 
-def _header_path(old_line: str, new_line: str, given: Collection[str]) -> str:
+def _header_path(old_line: str, new_line: str, targets: Targets) -> str:
     old, new = (line[4:].split("\t")[0].strip() for line in (old_line, new_line))
     if new == "/dev/null":
         raise Unusable("it deletes a file, which a patch never does")
-    path = as_path(new if new in given else new.removeprefix("b/"), given)
+    path = targets.resolve(new.removeprefix("b/") if old.startswith(("a/", "/dev/")) else new)
     if path is None:
         raise Unusable(f"its diff is for {new[:60]!r}, which is not a file's path")
-    if path not in given and old != "/dev/null" and as_path(old.removeprefix("a/"), given) != path:
+    if old not in ("/dev/null", new) and targets.resolve(old.removeprefix("a/").removesuffix(".orig")) != path:
         raise Unusable(f"it renames a file to {path}, which a patch never does")
     return path

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import posixpath
 import tomllib
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,6 +9,7 @@ from collections.abc import Callable, Mapping
 from local_coding_slm.delegation.answers.edits import has_edits
 from local_coding_slm.delegation.answers.fences import split_blocks
 from local_coding_slm.delegation.answers.hunks import is_diff
+from local_coding_slm.delegation.answers.paths import ending_of
 from local_coding_slm.delegation.answers.unusable import Unusable
 
 
@@ -40,7 +40,7 @@ def syntax_error(kind: str, text: str) -> str | None:
 def notes_on_files(files: Mapping[str, str], given: Mapping[str, str]) -> list[str]:
     notes = []
     for path, text in files.items():
-        kind = posixpath.splitext(path)[1][1:]
+        kind = ending_of(path)
         if error := syntax_error(kind, text):
             notes.append(f"Syntax error in {path}: {error}.")
         elif kind == "py" and (gone := _lost_definitions(given.get(path, ""), text)):

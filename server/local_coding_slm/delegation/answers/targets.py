@@ -1,103 +1,107 @@
 """Telling which file a block is meant for."""
 
-import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 
+from local_coding_slm.delegation.answers import paths
 from local_coding_slm.delegation.answers.fences import Block
 from local_coding_slm.delegation.answers.unusable import Unusable
 
-_PATH = re.compile(r"(?:[A-Za-z]:)?[\w.@+\[\]/\\-]{1,250}")
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,11}$")
-_BARE_NAMES = ("Makefile", "Dockerfile", "Gemfile", "Rakefile", "Justfile", "LICENSE")
 _LABEL = re.compile(r"^(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title)\s*[:=]\s*", re.I)
-_COMMENT = re.compile(r"(?:#|//|--|;|/\*|<!--)(.*?)(?:\*/|-->)?")
-_TEST_FILE = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)test_[^/]*$|[._](test|spec)\.\w+$|Tests?\.\w+$")
+_HEADING_MARKS = re.compile(r"^(?:[#*\s-]|\d+\.\s)+|\s+\([\w ]+\)[:*]*$")
+_COMMENT = re.compile(r"(?:#|//|--|;|/\*|<!--)(?!!)(.*?)(?:\*/|-->)?")
+_ASIDE = re.compile(r"\b(tests? (for|of)|us(e|ing|age)|example|run|call|output|preview|install)\b", re.IGNORECASE)
 _LONGEST_HEADING = 400
 
 
-def is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path))
+class Targets:
+    def __init__(self, given: Mapping[str, str], task: str, *, writes_tests: bool) -> None:
+        self._given, self._task, self._writes_tests = given, task, writes_tests
+        in_task = paths.paths_in(task)
+        # `a.py` is short for a given `src/a.py`, unless the task speaks of both.
+        shortened = [known for known in given if known not in in_task]
+        self._new = [path for path in in_task if path not in given and not _ending_in(path, shortened)]
 
+    def resolve(self, text: str) -> str | None:
+        """`text` as a relative path, in the spelling of the file that it means; None if it is no path."""
+        text = _LABEL.sub("", text[:_LONGEST_HEADING].strip(" \t*`\"'")).strip(" \t*`\"':")
+        if text in self._given:
+            return text
+        spaced = "/" in text and text in self._task and paths.is_path(text.replace(" ", "-", 1))
+        if not (spaced or paths.is_path(text)):
+            return None
+        path, known = paths.normal(text), [*self._given, *self._new]
+        meant = [path] if path in known else _ending_in(path, known)
+        if len(meant) > 1:
+            raise Unusable(f"{path} could be any of {', '.join(meant)}")
+        return meant[0] if meant else path
 
-def name_of(block: Block, given: Collection[str]) -> tuple[str | None, bool]:
-    """The path from the fence line, a first comment or the heading, and whether the comment only names it."""
-    comment = _COMMENT.fullmatch(block.lines[0].strip()[:_LONGEST_HEADING]) if block.lines else None
-    commented = as_path(comment[1], given) if comment and not comment[1].startswith("!") else None
-    if commented and block.language in ("markdown", "md") and block.lines[0].startswith("#"):
-        commented = commented if commented.lower().endswith(".md") else None
-    stated = _in_fence_line(block.info, given) or in_heading(block.lead, given)
-    if stated and commented and stated != commented:
-        if stated in given and commented in given:
-            raise Unusable(f"one block is named both {stated} and {commented}")
-        # The fence line is deliberate; a sentence above may just mention another file.
-        return (stated, False) if _in_fence_line(block.info, given) else (commented, True)
-    return stated or commented, commented is not None
+    def of_block(self, block: Block) -> tuple[str | None, Sequence[str]]:
+        """The path from the fence line, the heading or the first line; and the lines, less one that only names it."""
+        stated = self._in_fence_line(block.info) or self.in_lead(block.lead)
+        first = block.lines[0] if block.lines else ""
+        inner = self.named_by(first)
+        if stated and self._given.get(stated, "").startswith(first):
+            return stated, block.lines
+        if stated and inner in self._given and inner != stated:
+            raise Unusable(f"one block is named both {stated} and {inner}")
+        if inner is None or inner != (stated or inner):
+            return stated, block.lines
+        return inner, block.lines if self._given.get(inner, "").startswith(first) else block.lines[1:]
 
+    def named_by(self, line: str) -> str | None:
+        """The file that a line of a block names, alone or as a comment."""
+        line = line.strip()[:_LONGEST_HEADING]
+        if any(text.startswith(f"{line}\n") and line.split()[-1:] != [path] for path, text in self._given.items()):
+            return None
+        comment = _COMMENT.fullmatch(line)
+        path = self.resolve(comment[1] if comment else line)
+        return (
+            path if path in self._given or path in self._new or (comment and paths.is_surely_path(path or "")) else None
+        )
 
-def _in_fence_line(info: str, given: Collection[str]) -> str | None:
-    """As in `src/a.py`, `python src/a.py`, `python:src/a.py` and `python title="src/a.py"`."""
-    info = info[:_LONGEST_HEADING]
-    after_language = re.sub(r"^[\w+#-]+[:\s]\s*", "", info)
-    candidates = (after_language, *after_language.split())
-    return next((path for text in candidates if (path := as_path(text, given))), None)
+    def in_lead(self, lead: Sequence[str]) -> str | None:
+        lines = [line.strip()[:_LONGEST_HEADING] for line in lead if line.strip()][-3:]
+        if not lines:
+            return None
+        if path := self.resolve(_HEADING_MARKS.sub("", lines[-1])):
+            return path
+        if is_aside(lead):
+            return None
+        mentioned = paths.paths_in(lines[-1])
+        if len(mentioned) == 1 and re.search(rf"(:|{re.escape(mentioned[0])}\W*)\**$", lines[-1]):
+            return self.resolve(mentioned[0])
+        heading = next((line for line in reversed(lines) if line.startswith("#")), None)
+        return self.resolve(_HEADING_MARKS.sub("", heading)) if heading and not mentioned else None
 
-
-def in_heading(lead: tuple[str, ...], given: Collection[str]) -> str | None:
-    line = next((line.strip() for line in reversed(lead) if line.strip()), "")[:_LONGEST_HEADING]
-    bare = re.sub(r"^(?:#+|[-*]|\d+\.)\s+|\s+\([\w ]+\):?$", "", line)
-    if path := as_path(bare, given):
+    def settle(self, path: str | None, language: str = "") -> str:
+        """The path if it stays inside; with none, the only file that the block can be."""
+        path = path or self._only_candidate(language)
+        if path not in self._given and (path.startswith(("/", "../")) or ":" in path):
+            raise Unusable(f"the path {path} leaves the workspace")
         return path
-    # A sentence counts only if it introduces the file itself, unlike "Tests for `a.py`:".
-    introduction = re.search(
-        r"(?:updated|modified|refactored|revised|new|complete|full|here is|here's|create|update|save (?:\w+ )?as)"
-        r"(?: the)?(?: file| version of| contents? of)? ([`*]*[^\s`*]+?[`*]*)(?: file)?[:.]?\**$",
-        line,
-        re.IGNORECASE,
-    )
-    return as_path(introduction[1], given) if introduction else None
+
+    def _only_candidate(self, language: str) -> str:
+        candidates = [*self._given, *self._new]
+        if self._writes_tests:
+            # Tests must never replace the code that they test.
+            candidates = list(filter(paths.is_test_file, self._new)) or list(filter(paths.is_test_file, self._given))
+        candidates = [path for path in candidates if paths.can_hold(path, language)]
+        if len(candidates) != 1:
+            raise Unusable("a code block names no file, and its target cannot be told; name the file in the task")
+        return candidates[0]
+
+    def _in_fence_line(self, info: str) -> str | None:
+        """As in `src/a.py`, `python src/a.py`, `python:src/a.py` and `python title="src/a.py"`."""
+        rest = re.sub(r"^[\w+#-]+[:\s]\s*", "", info[:_LONGEST_HEADING])
+        return next((path for text in (rest, *rest.split()) if (path := self.resolve(text))), None)
 
 
-def as_path(text: str, given: Collection[str]) -> str | None:
-    """`text` as a relative path, in the spelling of the given file that it means; None if it is no path."""
-    text = _LABEL.sub("", text.strip(" \t*`\"'")).strip(" \t*`\"':")
-    if text in given:
-        return text
-    if not _PATH.fullmatch(text) or not (_EXTENSION.search(text) or posixpath.basename(text) in _BARE_NAMES):
-        return None
-    path = posixpath.normpath(text.replace("\\", "/"))
-    if path in given:
-        return path
-    meant = [known for known in given if known.endswith(f"/{path}")]
-    if len(meant) > 1:
-        raise Unusable(f"{path} could be any of {', '.join(meant)}")
-    return meant[0] if meant else path
+def is_aside(lead: Sequence[str]) -> bool:
+    """Whether the line above a block introduces how to use a file, and not the file itself."""
+    line = next((line for line in reversed(lead) if line.strip()), "")[:_LONGEST_HEADING]
+    return bool(_ASIDE.search(re.sub(r"\S*\w\.\w\S*", "", line)))
 
 
-def check_inside(path: str) -> None:
-    if path.startswith(("/", "../")) or ":" in path:
-        raise Unusable(f"the path {path} leaves the workspace")
-
-
-def sole_target(given: Collection[str], task: str, *, writes_tests: bool) -> str:
-    """The file that a block with no name must be, if only one is possible."""
-    new_in_task = [path for path in paths_in(task) if not any(known.endswith(path) for known in given)]
-    if writes_tests:
-        # Tests must never replace the code that they test.
-        candidates = [path for path in new_in_task if is_test_file(path)] or list(filter(is_test_file, given))
-    elif given:
-        kinds = {posixpath.splitext(path)[1] for path in given}
-        candidates = [*given, *(path for path in new_in_task if posixpath.splitext(path)[1] in kinds)]
-    else:
-        candidates = new_in_task
-    if len(candidates) != 1:
-        raise Unusable("a code block names no file, and its target cannot be told; name the file in the task")
-    return candidates[0]
-
-
-def paths_in(task: str) -> list[str]:
-    """Words that are file names. Unlike `os.path` or `e.g.`, those have a known ending or a folder."""
-    endings = r"\.(py|[jt]sx?|[cm]js|go|rs|java|kt|rb|php|[ch](pp)?|cs|swift|sh|sql|md|json|toml|ya?ml|html|css|txt)$"
-    words = (word.rstrip(".") for word in _PATH.findall(task))
-    found = (as_path(word, ()) for word in words if "/" in word or re.search(endings, word))
-    return list(dict.fromkeys(path for path in found if path))
+def _ending_in(path: str, known: Sequence[str]) -> list[str]:
+    return [each for each in known if each.endswith(f"/{path}")]
