@@ -18,6 +18,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no worker is left with them at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_soak.py", "test_installs.py", "test_long_calls.py"))
+
+
 @pytest.fixture(autouse=True)
 def slm_home(tmp_path_factory, monkeypatch):
     """Keeps every test away from the developer's own settings, journal and Ollama."""

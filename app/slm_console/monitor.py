@@ -13,7 +13,7 @@ from slm_console.hosts.chain import Chain, read_chain
 from slm_console.hosts.profiles import load_profiles, personal_names
 from slm_console.masking import Mask
 
-_LATEST_CALLS = 20
+_LATEST_CALLS = 40
 _SWEEP_SECONDS = 1.0
 
 

@@ -42,6 +42,8 @@ class ConsoleApp(Shell):
     CSS = """
     TabbedContent, ContentSwitcher, TabPane { height: 1fr; }
     * { scrollbar-size-vertical: 1; }
+    Screen.-wide HostsTab #summary-box { height: auto; max-height: 50%; }
+    Screen.-wide ChecksTab > OptionList { width: 42; padding: 0 1; }
     """
     BINDINGS = [
         *(

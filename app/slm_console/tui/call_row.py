@@ -5,6 +5,7 @@ import time
 from textual.content import Content
 
 from local_coding_slm.journal.records import Call
+from local_coding_slm.tools.quirks import quirks_of
 from slm_console.display import duration, one_line
 from slm_console.tui.marks import BAD, CAUTION, GOOD, QUIET, column, mark
 from slm_console.tui.shell import Shell
@@ -20,14 +21,18 @@ REASONS = {
 _VERDICT_STYLES = {"accepted": GOOD, "rewritten": CAUTION, "rejected": BAD}
 # Each column's title, then its width on a narrow and on a wide screen.
 _COLUMNS = (
-    ("time", 8, 8),
-    ("status", 11, 13),
-    ("client", 11, 18),
-    ("tool", 8, 14),
+    ("time", 8, 9),
+    ("status", 11, 14),
+    ("client", 12, 16),
+    ("tool", 8, 15),
     ("model", 0, 22),
-    ("   took", 8, 8),
+    ("   took", 8, 9),
 )
 _WIDE = 110
+
+
+def client_label(name: str) -> str:
+    return quirks_of(name).label or one_line(name)
 
 
 def header(width: int) -> Content:
@@ -38,14 +43,19 @@ def call_row(shell: Shell, call: Call, width: int) -> Content:
     tool = call.tool.removeprefix("local_")
     took = (time.time() - call.started_at) * 1000 if call.is_open else call.total_ms
     cells = [
-        Content.styled(time.strftime("%H:%M:%S", time.localtime(call.started_at)), QUIET),
+        Content.styled(_when(call.started_at), QUIET),
         mark(call.status),
-        shell.text(one_line(call.client)),
+        shell.text(client_label(call.client)),
         shell.text(tool if width >= _WIDE else tool.removeprefix("generate_")),
         shell.text(one_line(call.model or "")),
         Content(duration(took).rjust(7)),
     ]
     return _line(cells, Content(" ").join([*_badges(shell, call), shell.text(one_line(call.task))]), width)
+
+
+def _when(timestamp: float) -> str:
+    then = time.localtime(timestamp)
+    return time.strftime("%H:%M:%S" if then[:3] == time.localtime(time.time())[:3] else "%b %d", then)
 
 
 def _badges(shell: Shell, call: Call) -> list[Content]:

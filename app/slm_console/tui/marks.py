@@ -2,6 +2,8 @@
 
 from textual.content import Content
 
+from local_coding_slm.backend.protocol import LoadedModel
+
 GOOD, CAUTION, BAD, BUSY, QUIET = "$text-success", "$text-warning", "$text-error", "$text-primary", "dim"
 
 _MARKS = {
@@ -24,6 +26,10 @@ def mark(state: str, word: str | None = None) -> Content:
     """`word` replaces the state's own name."""
     glyph, style = _MARKS.get(state, _MARKS["unknown"])
     return Content.styled(f"{glyph} {state if word is None else word}", style)
+
+
+def placement(model: LoadedModel) -> Content:
+    return mark({"gpu": "ok", "unknown": "unknown"}.get(model.placement, "warn"), model.processor)
 
 
 def meter(used: float, total: float, width: int) -> Content:

@@ -46,6 +46,7 @@ class Panel(Static):
         border: round $primary 60%;
         border-title-color: $text-primary;
         border-title-style: bold;
+        border-subtitle-color: $text-muted;
         padding: 0 1;
     }
     """

@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import ValidationError
 
 from local_coding_slm.backend import ollama_faults as faults
 from local_coding_slm.backend import ollama_wire as wire
+from local_coding_slm.backend.ollama_stream import ChatStream, parse, read_body, read_lines
 from local_coding_slm.backend.protocol import (
     ChatRequest,
     Completion,
@@ -27,8 +27,6 @@ from local_coding_slm.settings import Settings
 _CONNECT_SECONDS = 5.0
 _LOOKUP_SECONDS = 10.0
 _WINDOW_CACHE_SECONDS = 60.0
-_MAX_REPLY_BYTES = 32 << 20
-_MAX_LINE_BYTES = 4 << 20
 _TEMPERATURE = 0.2
 
 _Wire = TypeVar("_Wire", bound=wire.Wire)
@@ -78,8 +76,8 @@ class Ollama:
         body["options"] |= {"num_predict": request.max_tokens, "temperature": _TEMPERATURE}
         if request.schema is not None:
             body["format"] = request.schema
-        stream = _ChatStream(request, on_token)
-        async with self._request("/api/chat", body) as response, aclosing(_lines(response)) as lines:
+        stream = ChatStream(request, on_token)
+        async with self._request("/api/chat", body) as response, aclosing(read_lines(response)) as lines:
             try:
                 async for line in lines:
                     stream.take(line)
@@ -100,10 +98,10 @@ class Ollama:
         status = ""
         async with (
             self._request("/api/pull", {"model": tag}) as response,
-            aclosing(_lines(response)) as lines,
+            aclosing(read_lines(response)) as lines,
         ):
             async for raw in lines:
-                line = _parse(raw, wire.PullLine)
+                line = parse(raw, wire.PullLine)
                 if line.error is not None:
                     raise faults.from_pull(line.error, tag)
                 status = line.status
@@ -131,7 +129,7 @@ class Ollama:
         seconds = max(self._settings.fast_timeout, self._settings.strong_timeout)
         try:
             async with asyncio.timeout(seconds), self._request("/api/chat", body) as response:
-                line = _parse((await _read(response)).strip().rpartition(b"\n")[2], wire.ChatLine)
+                line = parse((await read_body(response)).strip().rpartition(b"\n")[2], wire.ChatLine)
         except TimeoutError:
             raise SlmError(
                 Code.TIMEOUT, f"{body['model']} was not ready in {seconds:g} s.", "Raise SLM_STRONG_TIMEOUT."
@@ -154,7 +152,7 @@ class Ollama:
     async def _look_up(self, path: str, shape: type[_Wire], body: Mapping[str, Any] | None = None) -> _Wire:
         try:
             async with asyncio.timeout(_LOOKUP_SECONDS), self._request(path, body) as response:
-                return _parse(await _read(response), shape)
+                return parse(await read_body(response), shape)
         except TimeoutError:
             raise faults.unreachable(self._settings) from None
 
@@ -166,92 +164,7 @@ class Ollama:
             async with aclosing(await self._http.handle_async_request(request)) as response:
                 if response.status_code != 200:
                     tag = body["model"] if body else ""
-                    raise faults.from_status(response.status_code, await _read(response), tag)
+                    raise faults.from_status(response.status_code, await read_body(response), tag)
                 yield response
         except httpx.HTTPError as error:
             raise faults.unreachable(self._settings) from error
-
-
-class _ChatStream:
-    """Collects a chat stream, and hands out a Completion only if it ended properly."""
-
-    def __init__(self, request: ChatRequest, on_token: Callable[[], None]) -> None:
-        self._request = request
-        self._on_token = on_token
-        self._pieces: list[str] = []
-        self._tool_calls: list[object] = []
-        self._bytes = 0
-        self._last: wire.ChatLine | None = None
-        self.answering = False
-
-    def take(self, raw: bytes) -> None:
-        self._bytes += len(raw)
-        if self._bytes > _MAX_REPLY_BYTES:
-            raise faults.not_ollama("it goes on far past the answer limit")
-        try:
-            line = _parse(raw, wire.ChatLine)
-        except SlmError:
-            if self.answering:
-                raise faults.truncated("a line of the stream is damaged") from None
-            raise
-        if line.error is not None:
-            raise faults.from_stream(line.error, self._request.tag, answering=self.answering)
-        if "done" not in line.model_fields_set and line.message is None:
-            raise faults.not_ollama("it is not a chat stream")
-        said = line.message
-        if said and (said.content or said.thinking or said.tool_calls):
-            self.answering = True
-            self._pieces.append(said.content)
-            self._tool_calls += said.tool_calls or []
-            self._on_token()
-        if line.done:
-            self._last = line
-
-    def completion(self) -> Completion:
-        last, window = self._last, self._request.window
-        if last is None:
-            raise faults.truncated("the stream ended with no final message")
-        # Some models cut a prompt despite `truncate: false`; these counts are the only sign of it.
-        counted = last.prompt_eval_count or 0
-        if counted >= window or counted == window // 2 + 2:
-            raise faults.prompt_was_cut(self._request.tag)
-        return Completion(
-            text="".join(self._pieces),
-            hit_limit=last.done_reason == "length",
-            tool_calls=tuple(self._tool_calls),
-            prompt_tokens=last.prompt_eval_count,
-            answer_tokens=last.eval_count,
-            load_ms=last.load_duration / 1e6,
-            prompt_ms=last.prompt_eval_duration / 1e6,
-            answer_ms=last.eval_duration / 1e6,
-        )
-
-
-def _parse(raw: bytes, shape: type[_Wire]) -> _Wire:
-    try:
-        return shape.model_validate_json(raw)
-    except ValidationError:
-        raise faults.not_ollama("it is not the JSON that was expected") from None
-
-
-async def _read(response: httpx.Response) -> bytes:
-    body = bytearray()
-    async for chunk in response.aiter_raw():
-        body += chunk
-        if len(body) > _MAX_REPLY_BYTES:
-            raise faults.not_ollama("it is far too long")
-    return bytes(body)
-
-
-async def _lines(response: httpx.Response) -> AsyncGenerator[bytes]:
-    # httpx's own aiter_lines also splits at U+0085 and U+2028, which a JSON string may hold unescaped.
-    rest = b""
-    async for chunk in response.aiter_raw():
-        *lines, rest = (rest + chunk).split(b"\n")
-        if len(rest) > _MAX_LINE_BYTES:
-            raise faults.not_ollama("a line of it is far too long")
-        for line in lines:
-            if line.strip():
-                yield line
-    if rest.strip():
-        yield rest

@@ -17,15 +17,17 @@ class Quirks:
     page_bytes: int
     """The longest text that reaches the agent whole, less room for the notes."""
     origin: Origin = "agent"
+    label: str = ""
+    """What people call it."""
 
 
 CLIENTS = (
-    Quirks("claude-code", 600, 40_000),
-    Quirks("codex-mcp-client", 280, 9_000),
+    Quirks("claude-code", 600, 40_000, label="Claude Code"),
+    Quirks("codex-mcp-client", 280, 9_000, label="Codex"),
     # Current versions wait 180 s, but older ones 60 s.
-    Quirks("copilot-cli", 50, 16_000),
-    Quirks("Visual Studio Code", 600, 6_500),
-    Quirks("cursor-vscode", 50, 24_000),
+    Quirks("copilot-cli", 50, 16_000, label="Copilot CLI"),
+    Quirks("Visual Studio Code", 600, 6_500, label="VS Code"),
+    Quirks("cursor-vscode", 50, 24_000, label="Cursor"),
     # The product's own checks, which the statistics leave out.
     Quirks("slm-check", 600, 1_000_000, "check"),
     Quirks("slm-eval", 600, 1_000_000, "check"),

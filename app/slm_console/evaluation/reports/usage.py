@@ -38,9 +38,9 @@ def headlines(statistics: Statistics) -> list[tuple[str, str]]:
         ("Errors", ", ".join(errors) or "none"),
         (
             "Saved",
-            f"about {compact(saved.net)} premium tokens (estimate): {compact(saved.not_read)} not read "
-            f"+ {compact(saved.not_written)} not written - {compact(saved.written)} written "
-            f"- {compact(saved.read)} read",
+            f"about {compact(saved.net)} premium tokens (estimate). Spared: {compact(saved.not_read)} of reading, "
+            f"{compact(saved.not_written)} of writing. Spent on delegating: {compact(saved.read)} and "
+            f"{compact(saved.written)}.",
         ),
     ]
 

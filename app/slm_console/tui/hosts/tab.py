@@ -33,7 +33,7 @@ class HostsTab(Page):
     HELP = """
     A host is a machine with Ollama. The forward carries a port on this machine to it over SSH, and keeps running
     when the console closes. Tab moves between the hosts and the models. Needs is an estimate until a model is loaded;
-    Up to is the largest context that surely fits.
+    Max ctx is the largest context that surely fits.
     """
     DEFAULT_CSS = """
     HostsTab {

@@ -13,11 +13,10 @@ from slm_console.display import one_line
 from slm_console.hosts.fit import Fit
 from slm_console.hosts.profiles import KIND_WORDS
 from slm_console.hosts.survey import Survey
-from slm_console.tui.marks import GOOD, QUIET, column, mark
+from slm_console.tui.marks import GOOD, QUIET, column, mark, placement
 from slm_console.tui.shell import Shell
 
 _VERDICT_STATES = {"fits": "ok", "tight": "warn", "spills": "fail", "unknown": "unknown"}
-_PLACEMENT_STATES = {"gpu": "ok", "split": "warn", "cpu": "warn", "unknown": "unknown"}
 _MODEL_WIDTHS = (7, 18, 18, 9, 7)
 
 
@@ -31,6 +30,8 @@ class Rows(OptionList):
         border-subtitle-color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis;
     }
     Rows:focus { border: round $primary; }
+    Rows:focus > .option-list--option-highlighted { background: $primary 25%; color: $text; }
+    Rows:blur > .option-list--option-highlighted { background: $primary 10%; }
     """
 
     def __init__(self, id: str) -> None:
@@ -68,7 +69,7 @@ def host_rows(shell: Shell, survey: Survey) -> dict[str, Content]:
 
 def model_heading(width: int) -> Content:
     # A border's title starts one cell further in than the rows under it.
-    words = [Content(word) for word in ("Model", "Role", "State", "Needs", "Fit", "Up to")]
+    words = [Content(word) for word in ("Model", "Role", "State", "Needs", "Fit", "Max ctx")]
     return _cells(words, _name_width(width) - 1).rstrip()
 
 
@@ -90,7 +91,7 @@ def model_rows(shell: Shell, survey: Survey, width: int) -> dict[str, Content]:
 
 def _state(survey: Survey, fit: Fit) -> Content:
     if loaded := find_model(survey.chain.loaded, fit.model):
-        return mark(_PLACEMENT_STATES[loaded.placement], loaded.processor)
+        return placement(loaded)
     if not survey.chain.reachable:
         return mark("unknown", "N/A")
     return Content.styled("○ not loaded", QUIET) if fit.installed else mark("fail", "not installed")

@@ -1,6 +1,6 @@
 """Is it working, where do the models run, and what came in last."""
 
-from datetime import UTC, datetime
+import time
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -10,11 +10,10 @@ from textual.content import Content
 from local_coding_slm.backend.protocol import LoadedModel
 from slm_console.display import duration, one_line, size
 from slm_console.hosts.chain import Chain
-from slm_console.tui.call_row import call_row
-from slm_console.tui.marks import BAD, CAUTION, QUIET, column, mark, meter
+from slm_console.tui.call_row import call_row, client_label
+from slm_console.tui.marks import BAD, CAUTION, QUIET, column, mark, meter, placement
 from slm_console.tui.tab import Page, Panel
 
-_PLACEMENT_STATES = {"gpu": "ok", "split": "warn", "cpu": "warn", "unknown": "unknown"}
 _FIRST_STEPS = "No host yet? Press 3 to add one, or run `local-coding-slm try` for a small demo model."
 _A_YEAR_MS = 365 * 24 * 3600 * 1000
 
@@ -66,7 +65,7 @@ class OverviewTab(Page):
             panel.show(*(call_row(shell, call, panel.size.width) for call in reversed(calls)))
         else:
             panel.show(Content.styled("No calls yet. Press 4 to connect an agent and try it.", QUIET))
-        clients = ", ".join(sorted({server.client or "starting" for server in shell.activity.servers}))
+        clients = ", ".join(sorted({client_label(server.client or "starting") for server in shell.activity.servers}))
         subtitle = shell.text(f"connected: {one_line(clients)}" if clients else "no agent connected")
         if panel.border_subtitle != subtitle.markup:
             panel.border_subtitle = subtitle
@@ -106,16 +105,14 @@ class OverviewTab(Page):
 
     def _loaded(self, model: LoadedModel) -> Content:
         name = column(self.shell.text(one_line(model.tag), "bold"), 40 if self.size.width > 110 else 23)
-        placement = column(mark(_PLACEMENT_STATES[model.placement], model.processor), 18)
-        return Content.assemble(
-            name, " ", placement, f"{size(model.size)}  ctx {model.context or 'N/A'}  {_expiry(model)}"
-        )
+        where = column(placement(model), 18)
+        return Content.assemble(name, " ", where, f"{size(model.size)}  ctx {model.context or 'N/A'}  {_expiry(model)}")
 
 
 def _expiry(model: LoadedModel) -> str:
     if model.expires_at is None:
         return ""
-    left = (model.expires_at.timestamp() - datetime.now(UTC).timestamp()) * 1000
+    left = (model.expires_at.timestamp() - time.time()) * 1000
     if left > _A_YEAR_MS:
         return "stays"
     return f"{duration(left)} left" if left > 0 else "expiring"
