@@ -92,10 +92,7 @@ def test_a_host_fault_ends_the_run_and_is_not_kept_as_a_score(cli, ollama, slm_h
 def test_ctrl_c_still_reports_the_finished_trials(ollama):
     ollama.script(RIGHT, answer(RIGHT, after=200))
     command = [*product_command(), "eval", "--live", *ONE_CASE, "--repeats", "2", "--json"]
-    # A test run in the background inherits an ignored SIGINT, unless there is a handler to reset.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        signal.signal(signal.SIGINT, before)
         until(lambda: len(ollama.chats) == 2)
         process.send_signal(signal.SIGINT)
         found = json.load(process.stdout)

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from local_coding_slm.errors import SlmError
@@ -84,5 +84,6 @@ CELLS = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=
 
 
 @given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=6), st.sampled_from(",;\t"))
+@example(rows=[["0", "0", "\x80"]], separator=",")
 def test_any_utf8_cells_come_back_as_they_were(tmp_path, rows, separator):
     assert read(tmp_path, saved(separator, "\r\n", [HEADER, *rows])).rows == rows

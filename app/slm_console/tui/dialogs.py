@@ -133,7 +133,7 @@ class Viewer(Dialog[bool]):
     Viewer > #box { width: 120; }
     Viewer > #box > #body { max-height: 90vh; }
     """
-    BINDINGS = [Binding("escape,q,question_mark", "dismiss(False)"), Binding("a", "accept")]
+    BINDINGS = [Binding("escape,enter,q,question_mark", "dismiss(False)"), Binding("a", "accept")]
 
     def __init__(self, title: str, body: str | Content, action: str = "") -> None:
         super().__init__(title, body, f"{f'a {action} · ' if action else ''}↑↓ scroll · Esc closes")

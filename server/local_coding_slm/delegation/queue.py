@@ -23,8 +23,8 @@ from local_coding_slm.storage import private_dir
 _FRESH_SECONDS = 0.8
 _LITTER_SECONDS = 60.0
 _OVERDUE_GRACE_SECONDS = 2.0
-_FRONT_POLL_SECONDS = 0.004
-_BACK_POLL_SECONDS = 0.04
+# At the front of the queue; waiters further back look less often.
+_POLL_SECONDS = 0.004
 _TICKET = ".ticket"
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class HostQueue:
                         "Restart the stuck client; `local-coding-slm status` lists the running servers.",
                     )
                 on_wait(ahead + 1)
-                await asyncio.sleep(_FRONT_POLL_SECONDS if ahead < 2 else _BACK_POLL_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS * min(max(ahead, 1), 10))
         finally:
             with suppress(OSError):
                 ticket.unlink()

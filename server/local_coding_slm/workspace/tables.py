@@ -63,7 +63,9 @@ def read_table(place: Place) -> Table:
     from charset_normalizer import from_bytes
 
     data = read_bytes(place, MAX_BYTES, "is over the limit of 8 MiB")
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    # Not `.best()`: its scoring takes some valid UTF-8 for Windows-1252.
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None or "\0" in (text := str(decoded).removeprefix("\ufeff")):
         raise _invalid(f"{place.name} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as CSV UTF-8.")
     hint = re.match(r"\"?sep=(.)\"?(?=\r|\n)", text)

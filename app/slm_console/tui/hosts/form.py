@@ -69,8 +69,9 @@ class HostForm(Dialog[Saved | None]):
     BINDINGS = [
         Binding("enter", "save", priority=True),
         Binding("escape", "dismiss(None)"),
-        Binding("down", "app.focus_next"),
-        Binding("up", "app.focus_previous"),
+        # With priority, or keys that arrive in a burst over a slow link would land in the field before.
+        Binding("down,tab", "app.focus_next", priority=True),
+        Binding("up,shift+tab", "app.focus_previous", priority=True),
     ]
 
     def __init__(self, start: HostProfile, save: Callable[[Mapping[str, object]], object], *, new: bool) -> None:

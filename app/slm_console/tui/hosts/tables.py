@@ -17,7 +17,7 @@ from slm_console.tui.marks import GOOD, QUIET, column, mark, placement
 from slm_console.tui.shell import Shell
 
 _VERDICT_STATES = {"fits": "ok", "tight": "warn", "spills": "fail", "unknown": "unknown"}
-_MODEL_WIDTHS = (7, 18, 18, 9, 7)
+_MODEL_WIDTHS = (7, 18, 18, 9, 8)
 
 
 class Rows(OptionList):
