@@ -87,7 +87,7 @@ def test_local_map_labels_a_table(server, project):
 
 def test_a_saved_answer_is_applied_by_the_command_in_the_reply(server, project):
     (project / "calc.py").write_text("def add(a, b):\n    return a + b\n")
-    arguments = {"task": "Write two pytest tests for add in test_calc.py.", "files": ["calc.py"], "max_tokens": 400}
+    arguments = {"task": "Write pytest tests for add in test_calc.py.", "files": ["calc.py"], "max_tokens": 400}
     reply = server.begin("local_generate_tests", save=True, **arguments).result(SLOW)
     subprocess.run(shlex.split(reply.text.splitlines()[-1]), check=True)
     assert any("def test_" in path.read_text() for path in project.glob("test_*.py"))

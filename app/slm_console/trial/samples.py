@@ -26,7 +26,7 @@ SAMPLES = (
     Sample(
         "Tests, saved as a patch",
         "local_generate_tests",
-        {"task": "Write two pytest tests for add in test_calc.py.", "files": ["calc.py"], "save": True},
+        {"task": "Write pytest tests for add in test_calc.py.", "files": ["calc.py"], "save": True},
     ),
     Sample(
         "An explanation",

@@ -61,6 +61,23 @@ _EDIT_EXAMPLE = _example(
     "shapes.py\n" + fenced("<<<<<<< SEARCH\ndef area(w, h):\n=======\ndef surface(w, h):\n>>>>>>> REPLACE"),
 )
 
+# Shown one example, a very small model copies its names; shown two functions in one, it adds more until it is cut off.
+_TEST_EXAMPLES = _example(
+    "Write pytest tests for the area function in shapes.py. Put them in test_shapes.py.",
+    _SHAPES,
+    shown_file(
+        "test_shapes.py",
+        "from shapes import area\n\n\ndef test_area():\n    assert area(2, 3) == 6\n    assert area(0, 4) == 0\n",
+    ),
+) + _example(
+    "Write pytest tests for upper.",
+    {"text.py": "def upper(s):\n    return s.upper()\n"},
+    shown_file(
+        "test_text.py",
+        'from text import upper\n\n\ndef test_upper():\n    assert upper("a") == "A"\n    assert upper("") == ""\n',
+    ),
+)
+
 BRIEFS = {
     "local_code": Brief(
         "You write exactly the code that the task asks for.",
@@ -80,16 +97,7 @@ BRIEFS = {
     ),
     "local_generate_tests": Brief(
         "You write unit tests that import the given code and assert exact results. Do not change that code.",
-        _example(
-            "Write pytest tests for the area function in shapes.py. Put them in test_shapes.py.",
-            _SHAPES,
-            shown_file(
-                "test_shapes.py",
-                # One function: shown two, a very small model goes on adding more until it is cut off.
-                "from shapes import area\n\n\ndef test_area():\n"
-                "    assert area(2, 3) == 6\n    assert area(0, 4) == 0\n",
-            ),
-        ),
+        _TEST_EXAMPLES,
         writes_tests=True,
     ),
     "local_explain": Brief("You explain code accurately, from the given text alone.", writes_files=False),
