@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from local_coding_slm.delegation.answers.reading import read_answer
 from local_coding_slm.delegation.answers.syntax import notes_on_files
@@ -9,8 +11,8 @@ NEW = OLD.replace("def a():\n    return 1", "def a():\n    return 2")
 TWO = {"src/m.py": OLD, "src/other.py": "x = 1\n"}
 
 
-def read(answer, given=TWO, task="Change it.", writes_tests=False):
-    return read_answer(answer, given, task=task, writes_tests=writes_tests)
+def read(answer, files=TWO, task="Change it.", writes_tests=False):
+    return read_answer(answer, files, task=task, writes_tests=writes_tests)
 
 
 def edit(search, replace):
@@ -224,3 +226,16 @@ def test_an_edit_takes_the_files_indentation_and_never_matches_inside_a_word():
     assert read(edit("in y", "in z"), given)["a.py"] == given["a.py"].replace("in y", "in z")
     with pytest.raises(Unusable, match="nowhere"):
         read(edit("tries = 1", "tries = 5"), given)
+
+
+LINES = ["```", "```python", "```diff", "````md", "src/m.py", "# src/other.py", "", " ", "x = 1", "+x = 2", "-x = 1"]
+LINES += ["@@", "--- a/src/m.py", "+++ b/src/m.py", "+++ ", "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE", "..."]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(LINES)).map("\n".join), st.booleans())
+def test_any_answer_gives_files_inside_the_workspace_or_a_reason(answer, writes_tests):
+    try:
+        assert set(read(answer, writes_tests=writes_tests)) <= set(TWO)
+    except Unusable as reason:
+        assert str(reason)

@@ -45,6 +45,7 @@ def test_a_token_is_found_inside_a_line(wrapping):
         "export API_TOKEN=$(cat token.txt)",
         "API_KEY=your-api-key-here",
         "MAX_TOKENS=4096",
+        "POLICY_CREATE_SECRET = 0x00000020",
         'CSRF_TOKEN="csrf_token"',
         "- POSTGRES_PASSWORD=postgres",
         "DB_PASSWORD=$DB_PASSWORD",

@@ -66,6 +66,9 @@ def _watch_samples(project: "Path") -> None:
         except SlmError as error:
             shell.report(error)
         else:
-            shell.tell("Those were the sample calls. Enter opens one, p shows the first one's patch, ? explains.")
+            shell.tell(
+                "Those were the sample calls; the last is refused on purpose. Enter opens one, and ? explains. "
+                "To point your own agent at this host, press 4, then c."
+            )
 
     run_console(tab="traffic", companion=companion)

@@ -32,14 +32,16 @@ def ensure_ollama(cache: Path, say: Say) -> Path:
 
 def download_weights(folder: Path, say: Say) -> None:
     with _downloading("The model", "huggingface_hub"):
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download, snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
         with disable_progress_bars():
             files = snapshot_download(MODEL_REPOSITORY, local_dir=folder, allow_patterns=_MODEL_FILES, dry_run=True)
         missing = sum(file.file_size or 0 for file in files if file.will_download)
         say(f"Downloading {MODEL_REPOSITORY} from Hugging Face: {size(missing)}.")
-        snapshot_download(MODEL_REPOSITORY, local_dir=folder, allow_patterns=_MODEL_FILES)
+        # One by one, because snapshot_download leaves its bars open, and they garble what is printed next.
+        for file in files:
+            hf_hub_download(MODEL_REPOSITORY, file.filename, local_dir=folder)
 
 
 async def _install(prefix: Path, package_cache: Path, say: Say) -> None:

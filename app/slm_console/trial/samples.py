@@ -41,7 +41,7 @@ SAMPLES = (
     Sample(
         "A secret file, refused on purpose",
         "local_review",
-        {"task": "Review this (refused on purpose).", "files": [".env"]},
+        {"task": "Review this.", "files": [".env"]},
         expected_error="secret_detected",
     ),
 )

@@ -28,7 +28,7 @@ _COLUMNS = (
     ("model", 0, 22),
     ("   took", 8, 9),
 )
-_WIDE = 110
+_WIDE = 130
 
 
 def client_label(name: str) -> str:

@@ -113,7 +113,9 @@ def _named_values(text: str, template: bool) -> Iterator[tuple[str, int]]:
 def _is_password(value: str, template: bool) -> bool:
     if template:
         return len(value) >= 16 and _is_generated(value)
-    is_code = re.match(r"[\w.]+[(\[]|[a-z_]+\)$|[A-Za-z_]+(\.[A-Za-z_]+)+$|[A-Z]+(_[A-Z]+)+$", value)
+    is_code = re.match(
+        r"0x[0-9A-Fa-f]{1,16}$|[\w.]+[(\[]|[a-z_]+\)$|[A-Za-z_]+(\.[A-Za-z_]+)+$|[A-Z]+(_[A-Z]+)+$", value
+    )
     return len(value) >= 5 and not is_code and not _STAND_IN.search(value)
 
 
@@ -125,4 +127,4 @@ def _is_generated(value: str) -> bool:
     is_name = re.fullmatch(r"[a-z0-9]{1,8}([_.][a-z0-9]{1,8}){3,}", value, re.I)
     is_hex = re.fullmatch(r"[0-9a-f-]{32,}", value) and len(set(value)) > 8
     random_enough = short_runs and (has_digit or len(runs) > 11) and not is_name
-    return bool(is_hex or random_enough) and not re.search(r"xxxxx|^your|://|^[\^{<]|\$\{|\\", value, re.I)
+    return bool(is_hex or random_enough) and not re.search(r"xxxxx|^your|://|^[\^{<\[]|\$\{|\\", value, re.I)

@@ -26,13 +26,15 @@ def detail_lines(shell: Shell, detail: CallDetail, *, most_characters: int | Non
     if call.escalation:
         wording = call.escalation | {"reason": REASONS.get(call.escalation["reason"], call.escalation["reason"])}
         lines.append(shell.text("↑ Escalated from {from} to {to}: {reason}".format_map(wording), CAUTION))
-    lines += [Content.assemble((f"{name:<7}", QUIET), shell.text(value)) for name, value in _facts(detail) if value]
+    texts = []
     for number, exchange in enumerate(detail.exchanges[: 1 if most_characters else None], 1):
         of = f" {number} of {len(detail.exchanges)}" if len(detail.exchanges) > 1 else ""
         for title, text in (("Answer", exchange.answer), ("Prompt", exchange.prompt)):
-            lines += [Content(), Content.styled(title + of, "bold underline")]
-            lines.append(_highlighted(shell, text, most_characters))
-    return lines
+            heading = Content.styled(title + of, "bold underline")
+            texts.append(Content("\n").join([heading, _highlighted(shell, text, most_characters), Content()]))
+    facts = [Content.assemble((f"{name:<7}", QUIET), shell.text(value)) for name, value in _facts(detail) if value]
+    # A captured answer comes first, so that it shows in the pane without scrolling.
+    return [*lines, *texts[:1], *facts, *([Content(), *texts[1:]] if texts else [])]
 
 
 def patch_text(shell: Shell, patch: Patch) -> Content:

@@ -8,7 +8,7 @@ from local_coding_slm.delegation.answers.fences import Block
 from local_coding_slm.delegation.answers.unusable import Unusable
 
 _LABEL = re.compile(r"^(?:(?:new|updated|modified) )?(?:file ?name|file ?path|file|path|title)\s*[:=]\s*", re.I)
-_HEADING_MARKS = re.compile(r"^(?:[#*\s-]|\d+\.\s)+|\s+\([\w ]+\)[:*]*$")
+_HEADING_MARKS = re.compile(r"^(?:---|\+\+\+) [ab]/|^(?:[#*\s-]|\d+\.\s)+|\s+\([\w ]+\)[:*]*$")
 _COMMENT = re.compile(r"(?:#|//|--|;|/\*|<!--)(?!!)(.*?)(?:\*/|-->)?")
 _ASIDE = re.compile(r"\b(tests? (for|of)|us(e|ing|age)|example|run|call|output|preview|install)\b", re.IGNORECASE)
 _LONGEST_HEADING = 400
