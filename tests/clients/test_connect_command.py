@@ -57,3 +57,12 @@ def test_an_unknown_client_is_wrong_use(cli):
     done = cli("connect", "emacs")
     assert done.returncode == 2
     assert "copilot-cli" in done.stderr
+
+
+def test_an_option_that_only_the_client_can_expand_stays_and_does_not_fail_the_proof(cli, project):
+    arguments = ["serve", "--env-file", "${CLAUDE_PROJECT_DIR}/slm.env"]
+    (path := project / ".mcp.json").write_text(
+        json.dumps({"mcpServers": {PRODUCT: {"command": "x", "args": arguments}}})
+    )
+    assert cli("connect", "claude", "--scope", "project", "--yes").returncode == 0
+    assert json.loads(path.read_text())["mcpServers"][PRODUCT]["args"] == arguments

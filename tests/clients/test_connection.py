@@ -279,3 +279,78 @@ def test_the_example_is_what_project_scope_writes(client):
         (prompt,) = shown.pop("inputs")
         assert shown["servers"][PRODUCT].pop("env") == {"OLLAMA_BASE_URL": f"${{input:{prompt['id']}}}"}
     assert shown == client.format.loads(lone_config(client, "project"))
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["serve", "--env-file", "/x/my.env"],
+        ["--env-file=/x/my.env", "serve"],
+        ["run", "x", "serve", "--env-file=/x/my.env"],
+    ],
+)
+def test_the_users_own_serve_options_stay(scope, arguments, connect, project, monkeypatch):
+    monkeypatch.delenv("SLM_ENV_FILE")
+    cursor = client_named("cursor")
+    place(cursor.config(scope, project), json.dumps({"mcpServers": {PRODUCT: {"command": "uv", "args": arguments}}}))
+
+    connect("cursor", scope)
+
+    assert find_entry(cursor, scope, project).command[1:4] == ("serve", "--env-file", "/x/my.env")
+    assert connect("cursor", scope).config.diff == ""
+
+
+def test_an_option_in_force_replaces_the_entrys_with_a_note(connect, project, slm_home, tmp_path, monkeypatch):
+    assert "gives way" not in " ".join(connect("cursor").notes + connect("cursor").notes)
+    monkeypatch.setenv("SLM_HOME", str(tmp_path))
+    assert f"--home {slm_home} gives way" in " ".join(connect("cursor").notes)
+    assert find_entry(client_named("cursor"), "user", project).command[-2:] == ("--home", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "before"),
+    [
+        ("cursor", '{"mcpServers":{"gh":{"command":"x","env":{"TOKEN":"hush"}}}}'),
+        ("cursor", '{"mcpServers":{\n"gh":{"env":{"TOKEN":"hush"}}, "local-coding-slm":{"command":"old"}\n}}'),
+        ("claude", '{"primaryApiKey":"hush"}'),
+        ("codex", 'mcp_servers = { gh = { env = { TOKEN = "hush" } } }\n'),
+        ("codex", 'mcp_servers = { gh = { env = { TOKEN = "hush" } }, local-coding-slm = { command = "old" } }\n'),
+    ],
+)
+def test_a_line_shared_with_other_settings_is_not_shown(name, before, connect):
+    path = place(client_named(name).user_config(), before)
+    diff = connect(name).config.diff
+    assert ("hush" in diff, '"serve"' in diff, "hush" in path.read_text()) == (False, True, True)
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+def test_a_local_scope_entry_of_claude_is_pointed_out(scope, project, home):
+    def warned(folder, projects):
+        place(home / ".claude.json", json.dumps({"projects": projects}))
+        return any("outranks" in note for note in plan_connection(client_named("claude"), scope, folder).notes)
+
+    local = {"mcpServers": {PRODUCT: {"command": "old"}}}
+    (project / ".git").mkdir()
+    assert warned(project, {str(project): local})
+    assert warned(project / "src", {str(project): local})
+    for projects in ({str(home): local}, {str(project): {"mcpServers": {"other": {}}}}, {str(project): None}, []):
+        assert not warned(project, projects)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_markers_quoted_in_a_sentence_are_the_users_text(newline, connect, project):
+    own = f"Leave what is between <!-- {PRODUCT}: begin --> and <!-- {PRODUCT}: end -->{newline}"
+    path = place(project / "AGENTS.md", own)
+    connection = connect("codex", "project")
+
+    write_edit(connection.rule())
+
+    assert path.read_bytes().startswith(own.encode())
+    assert ROUTING_RULE in path.read_text()
+    assert connection.rule().diff == ""
+
+
+@every_client
+def test_the_server_knows_the_client_by_the_same_title(client):
+    assert quirks_of(client.journal_name).label == client.title

@@ -10,6 +10,7 @@ import platformdirs
 
 from local_coding_slm import PRODUCT
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.tools import quirks
 from slm_console.clients.formats import JSON, JSONC, TOML, Format
 
 Scope = Literal["user", "project"]
@@ -24,8 +25,6 @@ FOLDER_VARIABLES = ("SLM_HOME", "SLM_ENV_FILE", *XDG_VARIABLES)
 class Client:
     id: str
     title: str
-    journal_name: str
-    """How its name in the journal begins."""
     format: Format
     servers_key: str
     user_config: Callable[[], Path]
@@ -39,6 +38,11 @@ class Client:
     """Keys that the user may tune: written only where the entry lacks them."""
     also_reads: Mapping[Scope, str] = field(default_factory=dict)
     """The client whose file this one reads as well."""
+
+    @property
+    def journal_name(self) -> str:
+        """How its name in the journal begins."""
+        return next(row.name_prefix for row in quirks.CLIENTS if row.label == self.title)
 
     def config(self, scope: Scope, project: Path) -> Path:
         return self.user_config() if scope == "user" else project / self.project_config
@@ -71,7 +75,6 @@ CLIENTS = (
     Client(
         id="cursor",
         title="Cursor",
-        journal_name="cursor",
         format=JSONC,
         servers_key="mcpServers",
         user_config=lambda: Path.home() / ".cursor/mcp.json",
@@ -85,7 +88,6 @@ CLIENTS = (
     Client(
         id="vscode",
         title="VS Code",
-        journal_name="Visual Studio Code",
         format=JSONC,
         servers_key="servers",
         user_config=lambda: _vscode_profile() / "mcp.json",
@@ -98,7 +100,6 @@ CLIENTS = (
     Client(
         id="claude",
         title="Claude Code",
-        journal_name="claude-code",
         format=JSON,
         servers_key="mcpServers",
         user_config=lambda: _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
@@ -110,7 +111,6 @@ CLIENTS = (
     Client(
         id="copilot-cli",
         title="Copilot CLI",
-        journal_name="copilot-cli",
         format=JSONC,
         servers_key="mcpServers",
         user_config=lambda: _folder("COPILOT_HOME", ".copilot") / "mcp-config.json",
@@ -124,7 +124,6 @@ CLIENTS = (
     Client(
         id="codex",
         title="Codex",
-        journal_name="codex",
         format=TOML,
         servers_key="mcp_servers",
         user_config=lambda: _folder("CODEX_HOME", ".codex") / "config.toml",

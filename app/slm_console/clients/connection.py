@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,8 @@ from local_coding_slm import PRODUCT
 from local_coding_slm.errors import SlmError
 from local_coding_slm.settings import KEYS, is_set, load_folders
 from slm_console.clients.catalog import CLIENTS, Client, Scope, client_named
-from slm_console.clients.edits import Edit, plan_edit, refusal
-from slm_console.clients.entries import Entry, find_entry, with_entry
+from slm_console.clients.edits import Edit, plan_edit, read_text, refusal
+from slm_console.clients.entries import Entry, entry_alone, find_entry, options_in_force, serve_options, with_entry
 from slm_console.clients.rule import with_rule
 
 
@@ -38,8 +39,11 @@ def plan_connection(client: Client, scope: Scope, project: Path, *, own_file: bo
     if not own_file and (other := client.also_reads.get(scope)) and _entry(client_named(other), scope, project):
         owner = client if _entry(client, scope, project) else client_named(other)
     path = owner.config(scope, project)
-    config = plan_edit(path, partial(with_entry, owner, scope, path), shared=scope == "project")
+    change, our_part = partial(with_entry, owner, scope, path), partial(entry_alone, owner, path)
+    config = plan_edit(path, change, shared=scope == "project", our_part=our_part)
     notes = [*_about_sharing(client, owner, scope, project), *_about_settings(scope, _entry(owner, scope, project))]
+    if client.id == "claude":
+        notes += _about_local_scope(client, project)
     return Connection(client, owner, scope, project, config, tuple(notes))
 
 
@@ -77,6 +81,20 @@ def _about_sharing(client: Client, owner: Client, scope: Scope, project: Path) -
             yield f"{reader.title} reads this file too. If it lists the server twice, remove it from {twin.path}."
 
 
+def _about_local_scope(claude: Client, project: Path) -> Iterator[str]:
+    """Claude Code files a third scope under the folder, or under the root of its repository."""
+    path, here = claude.user_config(), project.resolve()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    for folder in dict.fromkeys((here, root)):
+        with suppress(SlmError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            projects = {Path(name): fields for name, fields in claude.format.loads(read_text(path))["projects"].items()}
+            if PRODUCT in projects[folder][claude.servers_key]:
+                yield (
+                    f"{path} has a local-scope entry for {folder}, which outranks this one. "
+                    f"Run `claude mcp remove {PRODUCT} --scope local` there."
+                )
+
+
 def _about_settings(scope: Scope, present: Entry | None) -> Iterator[str]:
     if present and present.switched_off:
         yield "The entry is switched off in this file, and stays so until you switch it on."
@@ -87,9 +105,13 @@ def _about_settings(scope: Scope, present: Entry | None) -> Iterator[str]:
             f"Set only in this shell, so the client may not see it: {', '.join(exported)}. "
             f"Settings in {load_folders().user_file} reach every client."
         )
+    earlier = serve_options(present.command if present else ())
+    for name, path in options_in_force(scope).items():
+        if earlier.get(name, path) != path:
+            yield f"The entry's {name} {earlier[name]} gives way to the one in force, {path}."
     moved = any(is_set(os.environ.get(key, "")) for key in ("SLM_HOME", "SLM_ENV_FILE"))
     if moved and scope == "user":
-        yield "The entry is tied to the SLM_HOME or env file that is in force. Connect again without them to undo that."
+        yield "The entry is tied to the SLM_HOME or env file that is in force. To undo that, delete it from `args`."
     elif moved:
         yield (
             "A project file holds no path of yours, so the entry lacks the SLM_HOME or env file that is in force. "

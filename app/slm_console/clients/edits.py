@@ -49,11 +49,16 @@ class Edit:
         return backup
 
 
-def plan_edit(path: Path, change: Callable[[str], str], *, shared: bool) -> Edit:
+def plan_edit(
+    path: Path, change: Callable[[str], str], *, shared: bool, our_part: Callable[[str], str] | None = None
+) -> Edit:
+    """`our_part` takes from the text what may be shown, where the rest may hold other servers' keys."""
     before = read_text(path)
-    target = str(path.resolve())
-    # No context lines: the neighbours may be other servers' keys.
-    lines = difflib.unified_diff(before.splitlines(), change(before).splitlines(), target, target, n=0, lineterm="")
+    after = change(before)
+    lines = _diff(before, after, str(path.resolve()))
+    # Added lines are ours alone, but a line that is rewritten may hold anything.
+    if our_part and any(line.startswith("-") for line in lines[2:]):
+        lines = _diff(our_part(before), our_part(after), f"{path.resolve()} (this server's entry only)")
     return Edit(path, change, "\n".join(lines), shared)
 
 
@@ -64,6 +69,11 @@ def read_text(path: Path) -> str:
 
 def refusal(message: str, next_step: str) -> SlmError:
     return SlmError(Code.INVALID_INPUT, message, next_step)
+
+
+def _diff(before: str, after: str, name: str) -> list[str]:
+    # No context lines: the neighbours may be other servers' keys.
+    return list(difflib.unified_diff(before.splitlines(), after.splitlines(), name, name, n=0, lineterm=""))
 
 
 def _read_bytes(path: Path) -> bytes | None:

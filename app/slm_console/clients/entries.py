@@ -1,8 +1,9 @@
 """The server's entry in a client's config: what it should say, finding it, and putting it there."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,11 @@ def find_entry(client: Client, scope: Scope, project: Path) -> Entry | None:
     fields = _servers(client, read_text(path), path).get(PRODUCT)
     if not isinstance(fields, dict):
         return None
-    arguments, env = fields.get("args"), fields.get("env")
+    env = fields.get("env")
     return Entry(
         path,
         scope,
-        tuple(map(str, [fields.get("command", ""), *(arguments if isinstance(arguments, list) else [])])),
+        (str(fields.get("command", "")), *_arguments(fields)),
         {key: str(value) for key, value in env.items()} if isinstance(env, dict) else {},
         fields.get("disabled") is True or fields.get("enabled") is False,
     )
@@ -46,7 +47,8 @@ def entries_read_by(client: Client, project: Path) -> Iterator[Entry]:
 def with_entry(client: Client, scope: Scope, path: Path, text: str) -> str:
     """The config text with the server in it. What the user added to an earlier entry stays."""
     present = _servers(client, text, path).get(PRODUCT)
-    launch, defaults = _launch_keys(client, scope), client.defaults.get(scope, {})
+    options = serve_options(_arguments(present)) | options_in_force(scope)
+    launch, defaults = _launch_keys(client, scope, options), client.defaults.get(scope, {})
     changes: dict[tuple[str, ...], object]
     if isinstance(present, dict) and "command" in present:
         has = dict(_leaves(present))
@@ -64,6 +66,30 @@ def with_entry(client: Client, scope: Scope, path: Path, text: str) -> str:
     except (ValueError, TypeError) as error:
         raise refusal(f"The entry cannot be fitted into {path}: {error}.", _by_hand(client)) from error
     return text
+
+
+def entry_alone(client: Client, path: Path, text: str) -> str:
+    """The config text with nothing but this server's entry."""
+    present = _servers(client, text, path).get(PRODUCT)
+    return "" if present is None else client.format.with_value("", [client.servers_key, PRODUCT], present)
+
+
+def serve_options(words: Sequence[str]) -> dict[str, str]:
+    """All that `serve` takes. Other words belong to whatever launched it before."""
+    split = chain.from_iterable(word.split("=", 1) if word.startswith("--") else [word] for word in words)
+    return {name: value for name, value in pairwise(split) if name in ("--env-file", "--home")}
+
+
+def options_in_force(scope: Scope) -> dict[str, str]:
+    """A client that starts from the desktop, or scrubs the environment, must still reach these settings and journal."""
+    named = os.environ.get("SLM_ENV_FILE", "")
+    paths = {"--env-file": is_set(named) and Path(named).expanduser().absolute(), "--home": load_folders().home}
+    return {name: str(path) for name, path in paths.items() if path and scope == "user"}
+
+
+def _arguments(fields: object) -> list[str]:
+    arguments = fields.get("args") if isinstance(fields, dict) else None
+    return list(map(str, arguments)) if isinstance(arguments, list) else []
 
 
 def _without_entry(client: Client, text: str) -> object:
@@ -91,17 +117,12 @@ def _servers(client: Client, text: str, path: Path) -> Mapping[str, Any]:
     raise refusal(problem, _by_hand(client))
 
 
-def _launch_keys(client: Client, scope: Scope) -> dict[str, object]:
+def _launch_keys(client: Client, scope: Scope, options: Mapping[str, str]) -> dict[str, object]:
     """No base URL: the server reads it from the user's settings, so a switch of host reaches every client."""
-    if scope == "project":
-        return {**client.transport, "command": PRODUCT, "args": ["serve"]}
-    # A client that starts from the desktop, or scrubs the environment, must still reach these settings and journal.
-    program, *arguments = [*product_command(), "serve"]
-    if is_set(env_file := os.environ.get("SLM_ENV_FILE", "")):
-        arguments += ["--env-file", str(Path(env_file).expanduser().absolute())]
-    if home := load_folders().home:
-        return {**client.transport, "command": program, "args": [*arguments, "--home", str(home)]}
-    env = {name: os.environ[name] for name in XDG_VARIABLES if os.environ.get(name)}
+    program, *arguments = product_command() if scope == "user" else [PRODUCT]
+    arguments += ["serve", *chain.from_iterable(options.items())]
+    carried = XDG_VARIABLES if scope == "user" and "--home" not in options else ()
+    env = {name: os.environ[name] for name in carried if os.environ.get(name)}
     return {**client.transport, "command": program, "args": arguments, **({"env": env} if env else {})}
 
 

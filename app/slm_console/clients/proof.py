@@ -34,7 +34,8 @@ async def prove(connection: Connection) -> Proof:
     # a project file may come from anyone, and the client has not yet asked whether to trust it.
     env = dict.fromkeys(ours, "") if entry.scope == "user" else {}
     env |= {key: value for key, value in entry.env.items() if key in ours} | {"SLM_WARM_UP": "0"}
-    command, warning = list(entry.command), None
+    # Only the client can expand a variable such as ${workspaceFolder}, and an empty option counts as not given.
+    command, warning = ["" if "${" in word else word for word in entry.command], None
     if not shutil.which(command[0]):
         command[:1] = product_command()
         warning = (
