@@ -113,6 +113,7 @@ def test_every_figure_agrees_with_a_plain_count_of_the_calls(slm_home, journal):
         (Scope(tool="local_code"), 2),
         (Scope(model="strong"), 1),
         (Scope(model="Devstral"), 1),
+        (Scope(model="qwen3.5"), 0),
         (Scope(client="CURSOR", tool="code"), 1),
         (Scope(client="' OR 1=1 --"), 0),
     ],
@@ -139,3 +140,14 @@ def test_the_command_shows_a_loss_its_remedy_and_the_method(record, cli):
 def test_the_command_teaches_when_there_are_no_calls(cli):
     done = cli("stats")
     assert (done.returncode, "local-coding-slm connect" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("tag", ["devstral-small-2", "devstral-small-2:latest"])
+def test_two_spellings_of_a_tag_are_one_model(record, journal, tag):
+    record(call(), call(model="devstral-small-2"), call(model="devstral-small-2:latest"))
+    assert [totals.calls for totals in summarize(journal, Scope(model=tag)).by["model"].values()] == [2]
+
+
+def test_the_command_says_when_the_journal_is_off(cli):
+    shown = cli("stats", env={"SLM_LOG": "off"}).stdout
+    assert ("The journal is off" in shown, "No agent has delegated" in shown) == (True, False)

@@ -1,11 +1,13 @@
 """`stats`."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Literal
 
 import typer
 
-from slm_console.cli.output import JsonFlag, print_json, print_table, say
+from local_coding_slm.errors import SlmError
+from slm_console.cli.output import JsonFlag, print_json, print_table, say, warn
 from slm_console.evaluation.statistics.periods import Period
 
 
@@ -21,19 +23,25 @@ def stats(
 ) -> None:
     """What delegation achieved: success, verdicts, latency, escalations and estimated savings."""
     from local_coding_slm.journal.reader import Journal
-    from local_coding_slm.settings import load_folders
+    from local_coding_slm.settings import load_folders, load_settings
     from slm_console.evaluation.reports import usage
     from slm_console.evaluation.statistics.summary import GROUPINGS, Scope, summarize
 
     with Journal(load_folders().state) as journal:
         journal.sweep()
         statistics = summarize(journal, Scope(period, tool, model, client))
+    off = False
+    # An invalid setting must not hide the figures.
+    with suppress(SlmError):
+        off = load_settings().log == "off"
+    if off and (as_json or statistics.total.calls):
+        warn(usage.JOURNAL_OFF)
     if as_json:
         print_json(asdict(statistics))
         return
     say(usage.title(statistics))
     if not statistics.total.calls:
-        say("No call matches." if tool or model or client else usage.NO_CALLS)
+        say(usage.JOURNAL_OFF if off else "No call matches." if tool or model or client else usage.NO_CALLS)
         return
     print_table(usage.headlines(statistics))
     for line in usage.advice(statistics):

@@ -11,6 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, computed_field
 
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.tags import full_tag
 from local_coding_slm.journal.records import new_id
 from local_coding_slm.settings import Tier
 from local_coding_slm.storage import write_atomically
@@ -80,6 +81,11 @@ class Measurement(Record):
     host: str
     model: str
     num_ctx: int
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        """Equal for runs of one model on one host, however the tag was spelt."""
+        return full_tag(self.model), self.host
 
 
 class Evaluation(Measurement):
@@ -165,7 +171,7 @@ def load_history(state_dir: Path) -> History:
                 found.append(_STORED.validate_python(fields))
         except (OSError, ValueError, LookupError, TypeError):
             skipped.append(f"{path.name} cannot be read, and is left out.")
-    found.sort(key=lambda result: (result.model, result.host, -result.at))
+    found.sort(key=lambda result: (result.subject, -result.at))
     return History(
         tuple(result for result in found if isinstance(result, Evaluation)),
         tuple(result for result in found if isinstance(result, Benchmark)),

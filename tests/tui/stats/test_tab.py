@@ -42,6 +42,12 @@ async def test_an_empty_tab_teaches_and_then_follows_the_journal(state):
         await sees(pilot, "50%: 1 ok, 1 failed")
 
 
+async def test_an_empty_tab_says_when_the_journal_is_off(monkeypatch):
+    monkeypatch.setenv("SLM_LOG", "off")
+    async with open_console("stats") as pilot:
+        await sees(pilot, "The journal is off")
+
+
 async def test_the_figures_and_charts_fit_a_small_screen(state):
     fill_journal(state, 2_000)
     async with open_console("stats") as pilot:

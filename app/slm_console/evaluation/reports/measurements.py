@@ -29,15 +29,15 @@ def suite_rows(evaluation: Evaluation) -> Rows:
     return _figure_rows(("suite",), [((name,), figures) for name, figures in [*suites, ("all", evaluation.figures)]])
 
 
-def history_rows(evaluations: Sequence[Evaluation]) -> Rows:
+def _history_rows(evaluations: Sequence[Evaluation]) -> Rows:
     """Runs of one model on one host."""
     runs = [((date_time(run.at)[:16], run.corpus), run.figures) for run in evaluations]
     return _figure_rows(("when", "cases"), runs)
 
 
 def by_model_and_host(evaluations: Sequence[Evaluation]) -> list[tuple[str, Rows]]:
-    groups = groupby(evaluations, key=lambda run: f"{run.model} on {run.host}")
-    return [(name, history_rows(list(runs))) for name, runs in groups]
+    groups = (list(runs) for _, runs in groupby(evaluations, key=lambda run: run.subject))
+    return [(f"{runs[0].model} on {runs[0].host}", _history_rows(runs)) for runs in groups]
 
 
 def first_failures(figures: Figures) -> str:

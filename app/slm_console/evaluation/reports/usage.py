@@ -9,6 +9,7 @@ NO_CALLS = (
     "No agent has delegated anything in this period. Evaluations and checks are not counted. "
     "Connect an agent with `local-coding-slm connect`, or try `local-coding-slm call`."
 )
+JOURNAL_OFF = "The journal is off (SLM_LOG=off), so calls are not counted. Set SLM_LOG=summary to count them."
 
 
 def title(statistics: Statistics) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from local_coding_slm.guard.tags import full_tag
 from local_coding_slm.journal.database import IS_OPEN
 from local_coding_slm.journal.reader import Journal
 from slm_console.evaluation.statistics import savings
@@ -100,8 +101,12 @@ def summarize(journal: Journal, scope: Scope, now: float | None = None) -> Stati
 
     def grouped(position: int) -> dict[object, Totals]:
         groups = defaultdict(list)
+        spellings: dict[str, str] = {}
         for row, cell in zip(rows, cells, strict=True):
-            groups[row[position]].append(cell)
+            key = row[position]
+            if key and position == GROUPINGS.index("model"):
+                key = spellings.setdefault(full_tag(key), key)
+            groups[key].append(cell)
         return {key: _totals(members) for key, members in groups.items()}
 
     by = {grouping: _busiest_first(grouped(position)) for position, grouping in enumerate(GROUPINGS[:-1])}
@@ -122,7 +127,7 @@ def summarize(journal: Journal, scope: Scope, now: float | None = None) -> Stati
 def _condition(scope: Scope) -> tuple[str, list[object]]:
     tests = (
         ("? IN (tool, substr(tool, length('local_') + 1))", scope.tool),
-        ("lower(?) IN (tier, lower(model), replace(lower(model), ':latest', ''))", scope.model),
+        ("? IN (tier || ':latest', lower(model), lower(model) || ':latest')", scope.model and full_tag(scope.model)),
         ("lower(?) = lower(client)", scope.client),
     )
     chosen = {test: value for test, value in tests if value}

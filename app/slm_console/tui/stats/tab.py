@@ -20,7 +20,7 @@ from slm_console.evaluation.reports.numbers import Rows
 from slm_console.evaluation.results import History, load_history
 from slm_console.evaluation.statistics.periods import PERIODS
 from slm_console.evaluation.statistics.summary import GROUPINGS, Grouping, Scope, Statistics, summarize
-from slm_console.tui.marks import BAD, CAUTION, QUIET, column
+from slm_console.tui.marks import QUIET, column, mark
 from slm_console.tui.stats.charts import chart_lines
 from slm_console.tui.tab import Page, Panel
 
@@ -129,14 +129,17 @@ class StatsTab(Page):
 
     def _summary(self) -> list[Content]:
         if self._problem:
-            return [self.shell.text(f"✗ {self._problem.message} {self._problem.next_step}", BAD)]
-        if not (self._statistics and self._statistics.total.calls):
-            return [Content.styled(usage.NO_CALLS if self._statistics else "Reading the journal…", QUIET)]
+            return [mark("error", self.shell.shown(f"{self._problem.message} {self._problem.next_step}"))]
+        if not self._statistics:
+            return [Content.styled("Reading the journal…", QUIET)]
+        off = [mark("warn", usage.JOURNAL_OFF)] if self.shell.settings.log == "off" else []
+        if not self._statistics.total.calls:
+            return off or [Content.styled(usage.NO_CALLS, QUIET)]
         lines = []
         for label, text in usage.headlines(self._statistics):
             parts = textwrap.wrap(self.shell.shown(text), self._width - _LABEL_WIDTH)
             lines.append(Content.assemble((label.ljust(_LABEL_WIDTH), "bold"), ("\n" + " " * _LABEL_WIDTH).join(parts)))
-        return lines + [Content.styled(f"▲ {line}", CAUTION) for line in usage.advice(self._statistics)]
+        return lines + [mark("warn", line) for line in usage.advice(self._statistics)] + off
 
     def _evaluations(self, history: History) -> list[Content]:
         lines = []
@@ -144,11 +147,11 @@ class StatsTab(Page):
             # The 95th percentile gives way on a narrow screen.
             shown = [row if self._width > 90 else row[:-1] for row in rows[: 1 + _RUNS_SHOWN]]
             lines += [self.shell.text(one_line(name), "bold"), *self._table(shown)]
-        skipped = [self.shell.text(f"▲ {one_line(line)}", CAUTION) for line in history.skipped]
+        skipped = [mark("warn", self.shell.shown(one_line(line))) for line in history.skipped]
         return (lines or [Content.styled(measurements.NO_EVALUATION, QUIET)]) + skipped
 
     def _benchmarks(self, history: History) -> list[Content]:
-        newest = {(result.model, result.host): result for result in reversed(history.benchmarks)}
+        newest = {result.subject: result for result in reversed(history.benchmarks)}
         lines = []
         for result in reversed(newest.values()):
             lines.append(self.shell.text(one_line(measurements.heading(result)), "bold"))
