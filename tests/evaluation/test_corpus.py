@@ -59,6 +59,10 @@ def test_a_case_saved_on_windows_is_the_same_case(tmp_path):
         ("local_generate_tests", "local_review", "expect.kind must be text"),
         ("local_generate_tests", "local_status", "tool must be one of"),
         ("max_tokens = 400", "save = true", "cannot hold save"),
+        ("max_tokens = 400", "max_token = 400", "max_token: there is no such argument"),
+        ("max_tokens = 400", "max_tokens = 40000", "max_tokens: it should be less"),
+        ("[files]", '[files]\n"d" = "x"\n"D/e.py" = "y"', "'d' cannot be both a file and a folder"),
+        ("[files]", f'[files]\n"{"d" * 256}" = "x"', "too long for a file"),
     ],
 )
 def test_a_faulty_case_is_refused_with_its_file_and_the_cause(tmp_path, old, new, said):
@@ -90,3 +94,9 @@ def test_the_manuals_example_is_a_working_case(cli, project, pytestconfig):
     manual = (pytestconfig.rootpath / "docs" / "evaluation-protocol.md").read_text(encoding="utf-8")
     (project / "double.toml").write_text(manual.split("```toml")[1].split("```")[0], encoding="utf-8")
     assert "1 of 1 reference answers pass, and 1 of 1 wrong answers fail" in cli("eval", "double.toml").stdout
+
+
+def test_a_faulty_case_is_wrong_use_and_no_model_is_asked(cli, project, ollama):
+    (project / "mine.toml").write_text(SAMPLE.replace("max_tokens", "max_token"), encoding="utf-8")
+    done = cli("eval", ".", "--live")
+    assert (done.returncode, "mine.toml" in done.stderr, ollama.requests) == (2, True, [])

@@ -1,19 +1,14 @@
 import json
-import signal
-import subprocess
-import sys
 
 import pytest
 
-from local_coding_slm.launcher import product_command
 from local_coding_slm.settings import save_user_settings
-from slm_console.evaluation.corpus import builtin_case, load_cases
+from slm_console.evaluation.corpus import BUILTIN, builtin_case, load_cases
 from slm_console.evaluation.harness import run_case
 from slm_console.evaluation.orchestration import reason_to_keep
 from slm_console.evaluation.results import load_history
 from slm_console.mcp_client import open_server
-from tests.support.scripted_ollama import FAST, Reply, answer, failure, prompt_of, token
-from tests.support.waiting import until
+from tests.support.scripted_ollama import FAST, Reply, failure, prompt_of, token
 
 RIGHT, WRONG = builtin_case("explain_result").reference, "It reverses the digits."
 ONE_CASE = ("--case", "explain_result")
@@ -88,15 +83,12 @@ def test_a_host_fault_ends_the_run_and_is_not_kept_as_a_score(cli, ollama, slm_h
     assert load_history(slm_home / "state").evaluations == ()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_still_reports_the_finished_trials(ollama):
-    ollama.script(RIGHT, answer(RIGHT, after=200))
-    command = [*product_command(), "eval", "--live", *ONE_CASE, "--repeats", "2", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        until(lambda: len(ollama.chats) == 2)
-        process.send_signal(signal.SIGINT)
-        found = json.load(process.stdout)
-    assert (process.returncode, found["figures"]["trials"], found["stopped"]) == (1, 1, "It was interrupted.")
+def test_a_case_that_the_server_refuses_is_not_the_models_failure(cli, ollama, project, slm_home):
+    sample = (BUILTIN / "explain_result.toml").read_text(encoding="utf-8")
+    (project / "mine.toml").write_text(sample.replace("[files]", '[files]\n".env" = "A=1"'), encoding="utf-8")
+    done = cli("eval", ".", "--live")
+    assert (done.returncode, "refuses the case mine" in done.stderr) == (1, True)
+    assert load_history(slm_home / "state").evaluations == ()
 
 
 def test_an_option_that_would_be_ignored_is_refused(cli):

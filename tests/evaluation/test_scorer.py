@@ -94,3 +94,11 @@ def test_a_change_to_another_name_fails_at_structure_but_layout_does_not():
 )
 def test_answers_that_are_not_run(name, answer, layer):
     assert score(name, answer).failed == layer
+
+
+@pytest.mark.parametrize("test_file", ["calc.py/test_calc.py", "d.py"])
+def test_a_path_that_is_both_file_and_folder_fails_at_format(test_file):
+    case = builtin_case("test_add_execute")
+    expect = case.expect.model_copy(update={"test_file": test_file})
+    case = case.model_copy(update={"expect": expect, "files": {**case.files, "d.py/e.py": ""}})
+    assert score_answer(case, block(test_file, GOOD_TEST), best_isolation()).failed == "format"

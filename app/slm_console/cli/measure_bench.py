@@ -33,14 +33,18 @@ def bench(
             warn(line)
         _show(list(kept.benchmarks), as_json)
         return
-    results, errors = _measure(model or _both_models(), repeats, cold=not warm_only)
+    results, errors, interrupted = _measure(model or _both_models(), repeats, cold=not warm_only)
     _show(results, as_json)
     for result in results:
         keep(state, result)
     for error in errors[:-1]:
         print_error(error)
+    if interrupted:
+        warn(f"It was interrupted. Models finished and kept: {len(results)}.")
     if errors:
         raise errors[-1]
+    if interrupted:
+        raise typer.Exit(1)
 
 
 def _both_models() -> list[str]:
@@ -52,8 +56,8 @@ def _both_models() -> list[str]:
     return ["fast"] if full_tag(settings.fast_model) == full_tag(settings.strong_model) else ["strong", "fast"]
 
 
-def _measure(models: list[str], repeats: int, *, cold: bool) -> tuple[list["Benchmark"], list[SlmError]]:
-    """A model that is missing or too large does not cost the others their results."""
+def _measure(models: list[str], repeats: int, *, cold: bool) -> tuple[list["Benchmark"], list[SlmError], bool]:
+    """A model that is missing, too large or interrupted does not cost the others their results."""
     import asyncio
 
     from slm_console.evaluation.bench import benchmark
@@ -69,7 +73,9 @@ def _measure(models: list[str], repeats: int, *, cold: bool) -> tuple[list["Benc
                 errors.append(error)
                 if error.code in (Code.CONNECTION_FAILURE, Code.HOST_BUSY, Code.INVALID_SETTINGS):
                     break
-    return results, errors
+            except KeyboardInterrupt:
+                return results, errors, True
+    return results, errors, False
 
 
 def _show(results: list["Benchmark"], as_json: bool) -> None:

@@ -14,7 +14,7 @@ from slm_console.cli.measure_progress import progress
 from slm_console.cli.output import print_error, print_json, print_table, say, warn
 from slm_console.evaluation.case import Case
 from slm_console.evaluation.live import evaluate
-from slm_console.evaluation.orchestration import DISCLAIMER, orchestrate
+from slm_console.evaluation.orchestration import DISCLAIMER, Decision, orchestrate
 from slm_console.evaluation.references import check_references
 from slm_console.evaluation.reports import measurements
 from slm_console.evaluation.results import keep, load_history
@@ -109,23 +109,37 @@ def run_orchestration(cases: Sequence[Case], target: Target | None, scratch: Pat
         _claim(scratch)
     isolation = _announced_isolation()
     with tempfile.TemporaryDirectory(prefix="slm-scratch-") as temporary, progress(len(cases)) as on_done:
-        decisions = asyncio.run(orchestrate(cases, target, scratch or Path(temporary), on_done))
+        decisions, stopped = asyncio.run(orchestrate(cases, target, scratch or Path(temporary), on_done))
     counts = Counter(decision.verdict or "kept" for decision in decisions)
     totals = {outcome: counts[outcome] for outcome in ("kept", "accepted", "rewritten", "rejected")}
     source = f"The answers are from {target.tag} on {target.settings.host_id}." if target else _NO_MODEL
     notes = [DISCLAIMER, source, *(target.notes if target else ())]
     if as_json:
         rows = [decision.model_dump() for decision in decisions]
-        print_json({"measured": bool(target), "notes": notes, "isolation": str(isolation), **totals, "cases": rows})
-        return
+        about = {
+            "measured": bool(target and decisions),
+            "notes": notes,
+            "isolation": str(isolation),
+            "stopped": stopped,
+        }
+        print_json({**about, **totals, "cases": rows})
+    else:
+        print_table(_decision_rows(decisions, live=bool(target)))
+        where = f"in {scratch}" if scratch else "that is now deleted (--scratch DIR keeps it)"
+        say("\n" + ", ".join(f"{count} {outcome}" for outcome, count in totals.items()) + ".")
+        say(f"Only accepted work was applied, to a scratch copy {where}.")
+        say("\n".join([f"Isolation: {isolation}.", *notes]))
+    if stopped:
+        warn(f"Stopped after {len(decisions)} of {len(cases)} cases. {stopped}")
+        raise typer.Exit(1)
+
+
+def _decision_rows(decisions: Sequence[Decision], *, live: bool) -> Sequence[Sequence[str]]:
     table = [("case", "route", "model", "verdict", "applied", "why")]
     for one in decisions:
-        tier = one.tier if target else None
+        tier = one.tier if live else None
         table.append((one.case, one.route, tier or "-", one.verdict or "-", " ".join(one.applied) or "-", one.reason))
-    print_table(table)
-    where = f"in {scratch}" if scratch else "that is now deleted (--scratch DIR keeps it)"
-    say("\n" + ", ".join(f"{count} {outcome}" for outcome, count in totals.items()) + ".")
-    say("\n".join([f"Only accepted work was applied, to a scratch copy {where}.", f"Isolation: {isolation}.", *notes]))
+    return table
 
 
 def _claim(scratch: Path) -> None:

@@ -1,6 +1,7 @@
 """What a case file holds: a tool call, what a right answer must do, and answers that prove the case can tell."""
 
-from pathlib import PureWindowsPath
+from collections.abc import Collection
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,6 +14,8 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+
+from local_coding_slm.settings import Tier
 
 FORMAT = 1
 Layer = Literal["transport", "format", "structure", "behaviour"]
@@ -35,7 +38,16 @@ def inside_path(text: str) -> str:
     path = PureWindowsPath(text)
     if path.anchor or ".." in path.parts or not path.parts or ":" in text or not text.isprintable():
         raise ValueError(f"{text!r} is not a relative path inside the case's folder")
+    if any(len(part.encode()) > 255 for part in path.parts):
+        raise ValueError(f"a name in {text[:40]!r}… is too long for a file")
     return path.as_posix()
+
+
+def check_tree(paths: Collection[str]) -> None:
+    """Raises unless the files can exist side by side, also where names ignore case."""
+    folders = {str(folder) for path in paths for folder in PurePosixPath(path.lower()).parents}
+    if both := [path for path in paths if path.lower() in folders]:
+        raise ValueError(f"{both[0]!r} cannot be both a file and a folder")
 
 
 def _qualified(text: str) -> str:
@@ -141,6 +153,17 @@ class Case(_Part):
     expect: Expectation = Field(discriminator="kind")
     wrong: tuple[WrongAnswer, ...] = ()
 
+    def call_arguments(self, tier: Tier = "fast", hint: str = "", *, by_path: bool = True) -> dict[str, Any]:
+        task = f"{self.task.strip()}\n{hint}".strip()
+        arguments = {**self.arguments, "model": tier}
+        if self.tool == "local_map":
+            return {**arguments, "instruction": task, "file": next(iter(self.files))}
+        if self.files:
+            arguments["files"] = [
+                path if by_path else {"path": path, "content": self.files[path]} for path in self.files
+            ]
+        return {**arguments, "instruction" if self.tool == "local_task" else "task": task}
+
     @field_validator("files", mode="before")
     @classmethod
     def _names_are_quoted(cls, files: object) -> object:
@@ -150,6 +173,7 @@ class Case(_Part):
 
     @model_validator(mode="after")
     def _call_is_possible(self) -> Self:
+        check_tree(self.files)
         if self.tool not in _EXPECTS_BY_TOOL:
             raise ValueError(f"tool must be one of {', '.join(_EXPECTS_BY_TOOL)}")
         if self.expect.kind not in (kinds := _EXPECTS_BY_TOOL[self.tool]):

@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.tools.arguments import parse_arguments
+from local_coding_slm.tools.catalogue import TOOLS
 from slm_console.evaluation.case import FORMAT, Case
 
 BUILTIN = Path(__file__).with_name("builtin")
@@ -56,13 +58,17 @@ def read_case(path: Path) -> Case:
     if "id" in fields:
         raise _invalid(path, "a case takes its id from the file's name", "Remove the id key.")
     try:
-        return Case.model_validate({**fields, "id": path.stem})
+        case = Case.model_validate({**fields, "id": path.stem})
+        parse_arguments(TOOLS[case.tool], case.call_arguments())
+    except SlmError as error:
+        raise _invalid(path, f"in its arguments, {error.message.removesuffix('.')}") from None
     except ValidationError as error:
         problems = [
             ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]))
             for problem in error.errors()[:3]
         ]
         raise _invalid(path, "; ".join(problems)) from None
+    return case
 
 
 def _case_files(folder: Path) -> list[Path]:

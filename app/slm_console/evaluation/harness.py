@@ -5,7 +5,6 @@ import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from local_coding_slm.errors import SlmError
 from local_coding_slm.settings import Tier
@@ -49,7 +48,7 @@ async def run_case(
     if workspace:
         write_files(workspace, case.files)
     began = time.monotonic()
-    reply = await server.call(case.tool, _arguments(case, tier, hint, by_path=workspace is not None))
+    reply = await server.call(case.tool, case.call_arguments(tier, hint, by_path=workspace is not None))
     latency_ms = (time.monotonic() - began) * 1000
     isolation = await asyncio.to_thread(best_isolation)
     answer = reply.text
@@ -70,14 +69,3 @@ async def run_case(
         call_id=reply.call_id,
         error=reply.error,
     )
-
-
-def _arguments(case: Case, tier: Tier, hint: str, *, by_path: bool) -> dict[str, Any]:
-    task = f"{case.task.strip()}\n{hint}".strip()
-    arguments = {**case.arguments, "model": tier}
-    files = [path if by_path else {"path": path, "content": text} for path, text in case.files.items()]
-    if case.tool == "local_map":
-        return {**arguments, "instruction": task, "file": next(iter(case.files))}
-    if files:
-        arguments["files"] = files
-    return {**arguments, "instruction" if case.tool == "local_task" else "task": task}

@@ -10,7 +10,7 @@ from slm_console.evaluation.case import Case
 from slm_console.evaluation.harness import Attempt
 from slm_console.evaluation.results import Evaluation, Step, Trial, Try
 from slm_console.evaluation.scoring.isolation import best_isolation
-from slm_console.evaluation.target import Session, Target, open_session
+from slm_console.evaluation.target import Session, Target, open_session, why_stopped
 
 
 async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done: Callable[[str], None]) -> Evaluation:
@@ -21,11 +21,8 @@ async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done:
             for case in [*cases] * repeats:
                 trials.append(await _trial(session, case, target))
                 on_done(case.id)
-    except SlmError as error:
-        stopped = f"{error.message} {error.next_step}"
-    except asyncio.CancelledError:
-        # Ctrl+C: the trials so far may have taken many minutes, so they are still reported.
-        stopped = "It was interrupted."
+    except (SlmError, asyncio.CancelledError) as error:
+        stopped = why_stopped(error)
     return Evaluation(
         host=target.settings.host_id,
         model=target.tag,

@@ -2,19 +2,22 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Literal
 
+from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.records import Verdict
 from local_coding_slm.settings import Tier
 from slm_console.evaluation.case import Case, Layer
+from slm_console.evaluation.harness import Attempt
 from slm_console.evaluation.results import Record
 from slm_console.evaluation.scoring.isolation import best_isolation
 from slm_console.evaluation.scoring.sandbox import write_files
 from slm_console.evaluation.scoring.score import Score
 from slm_console.evaluation.scoring.scorer import score_answer
-from slm_console.evaluation.target import Target, open_session
+from slm_console.evaluation.target import Session, Target, open_session, why_stopped
 
 DISCLAIMER = "Fixed rules played the premium agent's part. No hosted model was called."
 _FEW_FILES = 4
@@ -33,8 +36,6 @@ _VERDICTS: dict[Layer | None, Verdict] = {
     "format": "rejected",
     "transport": "rejected",
 }
-
-_Delegate = Callable[[Case, Tier], Awaitable[Score]]
 
 
 class Decision(Record):
@@ -55,41 +56,36 @@ def reason_to_keep(case: Case) -> str | None:
 
 async def orchestrate(
     cases: Sequence[Case], target: Target | None, scratch: Path, on_done: Callable[[str], None]
-) -> list[Decision]:
-    """Each case gets a copy of its files under `scratch`. With no target, its reference answer stands in."""
-    if target is None:
-        return await _decide_all(cases, _reference, ["fast"], scratch, on_done)
-    async with open_session("slm-eval", target) as session:
+) -> tuple[list[Decision], str | None]:
+    """The decisions, and why the run ended early, if it did. Each case gets a copy of its files under `scratch`."""
+    decisions = []
+    tiers: list[Tier] = [target.tier if target else "fast"]
+    if target and target.failover:
+        tiers.append("strong")
+    try:
+        async with open_session("slm-eval", target) if target else nullcontext() as session:
+            for case in cases:
+                write_files(scratch / case.id, case.files)
+                decisions.append(await _decide(case, session, tiers, scratch / case.id))
+                on_done(case.id)
+    except (SlmError, asyncio.CancelledError) as error:
+        return decisions, why_stopped(error)
+    return decisions, None
 
-        async def ask(case: Case, tier: Tier) -> Score:
-            attempt = await session.attempt(case, tier)
-            return Score(attempt.failed, attempt.reason, attempt.tests_executed, attempt.files)
 
-        tiers: list[Tier] = [target.tier, "strong"] if target.failover else [target.tier]
-        return await _decide_all(cases, ask, tiers, scratch, on_done)
-
-
-async def _reference(case: Case, _: Tier) -> Score:
+async def _draft(case: Case, session: Session | None, tier: Tier) -> Score | Attempt:
+    """With no model to ask, the reference answer stands in."""
+    if session:
+        return await session.attempt(case, tier)
     return await asyncio.to_thread(score_answer, case, case.reference, best_isolation())
 
 
-async def _decide_all(
-    cases: Sequence[Case], delegate: _Delegate, tiers: Sequence[Tier], scratch: Path, on_done: Callable[[str], None]
-) -> list[Decision]:
-    decisions = []
-    for case in cases:
-        write_files(scratch / case.id, case.files)
-        decisions.append(await _decide(case, delegate, tiers, scratch / case.id))
-        on_done(case.id)
-    return decisions
-
-
-async def _decide(case: Case, delegate: _Delegate, tiers: Sequence[Tier], copy: Path) -> Decision:
+async def _decide(case: Case, session: Session | None, tiers: Sequence[Tier], copy: Path) -> Decision:
     if reason := reason_to_keep(case):
         return Decision(case=case.id, route="keep", reason=reason)
-    drafts: list[tuple[Tier, Score]] = []
+    drafts: list[tuple[Tier, Score | Attempt]] = []
     for tier in tiers:
-        drafts.append((tier, await delegate(case, tier)))
+        drafts.append((tier, await _draft(case, session, tier)))
         if drafts[-1][1].failed is None:
             break
     tier, score = min(drafts, key=lambda draft: list(_VERDICTS).index(draft[1].failed))

@@ -8,12 +8,15 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from local_coding_slm import PRODUCT
 from local_coding_slm.backend.ollama import Ollama
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.tags import full_tag
 from local_coding_slm.settings import Settings, Tier, load_settings
 from slm_console.evaluation.case import Case
 from slm_console.evaluation.harness import Attempt, run_case
+from slm_console.hosts.forward.status import forward_status
+from slm_console.hosts.profiles import active_profile
 from slm_console.mcp_client import ServerConnection, open_server
 
 # These say nothing about a model's answers, so they end a run instead of lowering its score.
@@ -26,6 +29,7 @@ _HOST_FAULTS = (
     Code.OUT_OF_MEMORY,
     Code.INVALID_SETTINGS,
 )
+_CASE_FAULTS = (Code.INVALID_INPUT, Code.SECRET_DETECTED, Code.OUTSIDE_WORKSPACE, Code.FILE_NOT_FOUND)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ async def find_target(model: str) -> Target:
             raise SlmError(
                 Code.INVALID_INPUT, f"{model!r} is not a model.", "Give fast, strong, or a tag such as qwen3.5:9b."
             ) from None
+    _require_forward(settings)
     async with aclosing(Ollama(settings)) as host:
         await host.window(settings.tag(tier))
         if tier == "strong":
@@ -76,6 +81,10 @@ class Session:
         attempt = await run_case(self.server, case, tier, workspace=self.workspace, hint=hint)
         if attempt.error and attempt.error.code in _HOST_FAULTS:
             raise attempt.error
+        # A hint quotes the model, so only a call without one is the case's alone.
+        if attempt.error and attempt.error.code in _CASE_FAULTS and not hint:
+            message = f"The server refuses the case {case.id}: {attempt.error.message}"
+            raise SlmError(Code.INVALID_INPUT, message, "Correct the case.")
         return attempt
 
 
@@ -99,3 +108,19 @@ async def open_session(client: str, target: Target) -> AsyncIterator[Session]:
         }
         async with open_server(client, env=env) as server:
             yield Session(server, workspace)
+    _require_forward(settings)
+
+
+def why_stopped(error: BaseException) -> str:
+    """For a run that a fault or Ctrl+C ended. What it finished may have taken many minutes, so that is reported."""
+    return f"{error.message} {error.next_step}" if isinstance(error, SlmError) else "It was interrupted."
+
+
+def _require_forward(settings: Settings) -> None:
+    """Without our forward, whatever answers on its port is another host, and must not be filed under this name."""
+    profile = active_profile(settings)
+    if profile and profile.kind == "ssh":
+        forward = forward_status(settings.folders, profile)
+        if not forward or forward.state != "up":
+            message = f"The forward to {profile.name} is down."
+            raise SlmError(Code.CONNECTION_FAILURE, message, f"Run `{PRODUCT} tunnel up`.")

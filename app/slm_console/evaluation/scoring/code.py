@@ -2,7 +2,7 @@
 
 from local_coding_slm.delegation.answers.reading import read_answer
 from local_coding_slm.delegation.answers.unusable import Unusable
-from slm_console.evaluation.case import Case, CodeExpectation, TestsExpectation, inside_path
+from slm_console.evaluation.case import Case, CodeExpectation, TestsExpectation, check_tree, inside_path
 from slm_console.evaluation.scoring import structure
 from slm_console.evaluation.scoring.isolation import Isolation
 from slm_console.evaluation.scoring.sandbox import Limits, Outcome, run_tests
@@ -40,9 +40,11 @@ def _changed_files(case: Case, answer: str) -> dict[str, str]:
     """The format layer reads an answer exactly as `save: true` does."""
     try:
         files = read_answer(answer, case.files, task=case.task, writes_tests=case.expect.kind == "tests")
-        return {inside_path(path): text for path, text in files.items() if text != case.files.get(path)}
+        changed = {inside_path(path): text for path, text in files.items() if text != case.files.get(path)}
+        check_tree([*case.files, *changed, _HIDDEN_TESTS])
     except (Unusable, ValueError) as error:
         raise Failed("format", str(error)) from None
+    return changed
 
 
 def _require_pass(outcome: Outcome, complaint: str) -> None:
