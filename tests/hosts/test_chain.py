@@ -88,6 +88,7 @@ def test_a_damaged_profile_file_is_a_warning(ollama):
 def test_a_model_off_the_gpu_is_a_warning(ollama, size_vram, words):
     ollama.loaded = loaded(size_vram)
     assert (chain().hops[-1].state, words in chain().warnings[0]) == ("warn", True)
+    assert words not in chain().hops[-1].detail, "the two are shown side by side"
 
 
 @pytest.mark.parametrize(("tokens_a_second", "warned"), [(4, True), (50, False)])

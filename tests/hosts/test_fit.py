@@ -87,6 +87,12 @@ def test_the_command_judges_the_defaults_with_no_host(cli):
     assert (fast["model"], fast["num_ctx"], fast["verdict"]) == ("qwen3.5:9b", 8192, "fits")
     assert (strong["kv_bytes"], strong["verdict"]) == (8192 * 160 * KIB, "tight")
     assert strong["low_bytes"] < 16 * GIB < strong["high_bytes"]
+    assert fast["installed"] is None
+
+
+def test_a_tier_is_named_in_any_case(ollama, cli):
+    [fast] = json.loads(cli("fit", "Fast", "--json").stdout)
+    assert (fast["model"], fast["installed"]) == ("qwen3.5:9b", True)
 
 
 def test_the_command_refuses_what_it_cannot_judge(ollama, cli):

@@ -151,7 +151,7 @@ def test_a_forward_run_by_hand_is_watched_and_never_taken_for_this_machine(host,
 
 
 def test_a_lan_host_is_not_probed(workstation_gpu):
-    address = ".".join(map(str, (10, 0, 0, 5)))
+    address = ".".join(map(str, (10, 0, 0, 5))) + ":11434"
     use_host(load_settings(), add_host(load_settings(), {"name": "lan", "kind": "lan", "url": address}).name)
     found = inspect_host(load_settings())
     assert (found.gpus, "LAN" in found.note) == (None, True)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.url import check_base_url
-from local_coding_slm.settings import load_folders, load_settings
+from local_coding_slm.settings import load_folders, load_settings, save_user_settings
+from slm_console.cli import host_profiles
 from slm_console.hosts.choosing import add_host, edit_host, kind_of_url, override_warning, remove_host, use_host
 from slm_console.hosts.guide import forward_by_hand, lan_steps
 from slm_console.hosts.profiles import active_profile, load_profiles, personal_names
@@ -51,7 +52,7 @@ def test_a_file_that_cannot_be_read_is_never_overwritten(text, words):
 
 def test_using_a_host_copies_it_into_the_settings():
     profile = add(fast_model="qwen3:8b", num_ctx=8192)
-    assert use_host(load_settings(), "downstairs") == []
+    use_host(load_settings(), "downstairs")
     settings = load_settings()
     assert (settings.base_url, settings.fast_model, settings.num_ctx) == (profile.base_url, "qwen3:8b", 8192)
     assert (settings.host_kind, active_profile(settings)) == ("ssh", profile)
@@ -66,7 +67,7 @@ def test_using_a_host_copies_it_into_the_settings():
 def test_an_environment_that_overrides_the_choice_is_named(monkeypatch):
     add()
     monkeypatch.setenv("OLLAMA_BASE_URL", "http://127.0.0.1:9")
-    [warning] = use_host(load_settings(), "downstairs")
+    *_, warning = use_host(load_settings(), "downstairs")
     assert "OLLAMA_BASE_URL is also set in the environment" in warning
     assert active_profile(load_settings()) is None
     assert "the environment overrides it" in override_warning(load_settings())
@@ -152,6 +153,46 @@ def test_the_lan_commands_bind_one_address_and_admit_one():
     assert f"ufw allow from {workstation} to {address} port 11434" in linux
     assert f"-RemoteAddress {workstation} -Profile Private" in windows
     assert "0.0.0.0" not in linux + windows
+
+
+def test_the_users_own_settings_are_never_lost_in_silence(cli):
+    own = {"OLLAMA_BASE_URL": "http://127.0.0.1:9", "OLLAMA_FAST_MODEL": "qwen3:8b", "OLLAMA_NUM_CTX": "8192"}
+    save_user_settings(own)
+    said = cli("host", "add", "box", "--url", "http://127.0.0.1:7").stderr
+    assert ("OLLAMA_BASE_URL=http://127.0.0.1:9" in said, said.count("is replaced")) == (True, 1)
+    assert edit_host(load_settings(), "box", {"url": "http://127.0.0.1:8"}) == []
+
+    assert "OLLAMA_BASE_URL=http://127.0.0.1:8 is dropped" in cli("host", "remove", "box").stdout
+    assert (load_settings().fast_model, load_settings().num_ctx) == ("qwen3:8b", 8192)
+
+    use_host(load_settings(), add().name)
+    save_user_settings(own)
+    assert not remove_host(load_settings(), "downstairs")
+    assert load_settings().base_url == own["OLLAMA_BASE_URL"]
+
+
+def test_every_way_to_a_lan_host_warns_once(monkeypatch, capsys):
+    monkeypatch.setattr("slm_console.hosts.guide._own_address", lambda url: None)
+    url = f"http://{LAN[20]}:11434"
+    use_host(load_settings(), add().name)
+    add("other", kind="local", ssh=None, url="http://127.0.0.1:9")
+    for command, firewall in (
+        (lambda: host_profiles.edit("other", url=url), True),
+        (lambda: host_profiles.use("other"), False),
+        (lambda: host_profiles.edit("other", url=url), True),
+        (lambda: host_profiles.add("second", url=url), True),
+        (lambda: host_profiles.add("third", url=url, use_now=True), True),
+    ):
+        command()
+        printed = capsys.readouterr()
+        assert (printed.err.count("private LAN address"), "ufw allow" in printed.out) == (1, firewall)
+
+
+@pytest.mark.parametrize("url", [f"http://{LAN[20]}", "http://[::1]/", "localhost"])
+def test_a_url_without_a_port_is_refused(url):
+    with pytest.raises(SlmError) as raised:
+        add(kind=kind_of_url(url), ssh=None, url=url)
+    assert "11434" in raised.value.next_step
 
 
 def test_a_public_url_is_refused():

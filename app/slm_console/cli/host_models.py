@@ -50,6 +50,7 @@ def fit(
         print_warnings(["Ollama does not answer, so these are the published sizes of the default models."])
     if as_json:
         shared = {"vram_bytes": survey.fit.vram, "together": survey.fit.together}
+        shared |= {} if survey.chain.reachable else {"installed": None}
         print_json([row.as_json() | shared | {"suggested_ctx": survey.fit.suggested_ctx} for row in rows])
     else:
         _print_fit(survey, rows, whole=not tags)
@@ -69,7 +70,7 @@ def pull(model: Model = None) -> None:
 
 
 def _tag(settings: "Settings", model: str) -> str:
-    return {"fast": settings.fast_model, "strong": settings.strong_model}.get(model, model)
+    return {"fast": settings.fast_model, "strong": settings.strong_model}.get(model.lower(), model)
 
 
 def _print_fit(survey: "Survey", rows: list["Fit"], *, whole: bool) -> None:

@@ -44,10 +44,8 @@ def add(
     use_now: Annotated[bool, typer.Option("--use", help="Use it at once, even if another is in use.")] = False,
 ) -> None:
     """Add a host. If none is in use yet, this one is."""
-    from local_coding_slm.guard.url import check_base_url
     from local_coding_slm.settings import load_settings
-    from slm_console.hosts.choosing import add_host, chosen_name, kind_of_url
-    from slm_console.hosts.guide import lan_steps
+    from slm_console.hosts.choosing import add_host, chosen_name, kind_of_url, lan_warnings
 
     ssh_only = external_forward or any(value is not None for value in (local_port, remote_port, ssh_config))
     if (ssh is None) == (url is None) or (url is not None and ssh_only):
@@ -59,12 +57,11 @@ def add(
     fields |= _given(local_port=local_port, remote_port=remote_port, fast_model=fast, strong_model=strong, num_ctx=ctx)
     profile = add_host(settings, fields)
     say(f"Added {name}.")
-    if warning := check_base_url(profile.base_url).warning:
-        warn(f"Warning: {warning}")
-        print_steps(lan_steps(check_base_url(profile.base_url)))
+    _print_lan_steps(url)
     if use_now or chosen_name(settings) is None:
         use(name)
     else:
+        print_warnings(lan_warnings(profile))
         say(f"Next: `{PRODUCT} host use {name}`.")
 
 
@@ -94,6 +91,7 @@ def edit(
         raise SlmError(Code.INVALID_INPUT, "No change was given.", f"See `{PRODUCT} host edit --help`.")
     print_warnings(edit_host(load_settings(), name, changes))
     say(f"Changed {name}.")
+    _print_lan_steps(url)
 
 
 @commands.command("list")
@@ -141,9 +139,14 @@ def remove(name: Name) -> None:
     """Forget a host, and stop its forward."""
     from local_coding_slm.settings import load_settings
     from slm_console.hosts.choosing import remove_host
+    from slm_console.hosts.profiles import find_profile
 
-    was_active = remove_host(load_settings(), name)
-    say(f"Removed {name}." + (" The servers are back on the default URL, models and context." if was_active else ""))
+    settings = load_settings()
+    url = find_profile(settings.folders, name).base_url
+    dropped = remove_host(settings, name)
+    say(f"Removed {name}.")
+    if dropped:
+        say(f"OLLAMA_BASE_URL={url} is dropped from your settings. The models and the context stay.")
 
 
 @commands.command()
@@ -195,6 +198,14 @@ def print_steps(steps: Iterable["Step"]) -> None:
 def print_warnings(warnings: Iterable[str | None]) -> None:
     for warning in filter(None, warnings):
         warn(f"Warning: {warning}")
+
+
+def _print_lan_steps(url: str | None) -> None:
+    from local_coding_slm.guard.url import check_base_url
+    from slm_console.hosts.guide import lan_steps
+
+    if url and not (base := check_base_url(url)).loopback:
+        print_steps(lan_steps(base))
 
 
 def _given(**fields: object) -> dict[str, object]:

@@ -71,7 +71,7 @@ async def read_chain(settings: Settings, backend: Backend) -> Chain:
     memory = gpu_memory(inspection, profile)
     report = await report_fit(settings, backend, answer.installed, answer.loaded, memory.total)
     placement = placement_warnings(settings, answer.loaded)
-    gpu = gpu_hop(memory, placement, on_gpu=any(model.placement == "gpu" for model in answer.loaded))
+    gpu = gpu_hop(memory, warned=bool(placement), on_gpu=any(model.placement == "gpu" for model in answer.loaded))
     if reachable:
         rest = (Hop("Ollama", "ok", f"version {answer.version}"), models_hop(settings, answer.installed), gpu)
     elif answer.error and link[1].state in ("ok", "skip"):

@@ -1,5 +1,6 @@
 """Adding, changing, choosing and removing hosts, and what each does to the servers' settings and the forward."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,7 +13,15 @@ from local_coding_slm.guard.url import check_base_url
 from local_coding_slm.settings import HostKind, Settings, save_user_settings
 from slm_console.hosts.forward.control import take_down
 from slm_console.hosts.forward.status import forward_status
-from slm_console.hosts.profiles import HostProfile, active_profile, changing_profiles, find_profile, make_profile
+from slm_console.hosts.profiles import (
+    OLLAMA_PORT,
+    HostProfile,
+    active_profile,
+    changing_profiles,
+    find_profile,
+    load_profiles,
+    make_profile,
+)
 
 _KEYS = {
     "OLLAMA_BASE_URL": "base_url",
@@ -48,28 +57,33 @@ def edit_host(settings: Settings, name: str, changes: Mapping[str, object]) -> l
     with changing_profiles(settings.folders) as profiles:
         before = find_profile(settings.folders, name)
         profiles[name] = _checked(settings, before.model_dump(), {**changes, "name": name})
-    return use_host(settings, name) if name == chosen_name(settings) else []
+    return _use(settings, profiles[name], before) if name == chosen_name(settings) else lan_warnings(profiles[name])
 
 
 def use_host(settings: Settings, name: str) -> list[str]:
-    """Point the servers at a host. Returns a warning for each setting that a higher source overrides."""
-    profile = find_profile(settings.folders, name)
-    # Two hosts may share a local port, and the old forward would carry the new host's prompts to the old one.
-    take_down(settings.folders, unless_for=profile)
-    return save_user_settings({key: str(getattr(profile, field)) for key, field in _KEYS.items()})
+    """Point the servers at a host. Returns warnings: of the LAN, and of each setting replaced or overridden."""
+    chosen = chosen_name(settings)
+    before = next((host for host in load_profiles(settings.folders) if host.name == chosen), None)
+    return _use(settings, find_profile(settings.folders, name), before)
 
 
 def remove_host(settings: Settings, name: str) -> bool:
-    """Returns whether it was the active host, in which case the servers are back on the defaults."""
+    """Returns whether its URL was taken out of the user's settings. The models and the context stay there."""
     profile = find_profile(settings.folders, name)
     was_chosen = name == chosen_name(settings)
+    drops_url = was_chosen and _saved(settings).get("OLLAMA_BASE_URL") == profile.base_url
     if forward_status(settings.folders, profile):
         take_down(settings.folders)
     if was_chosen:
-        save_user_settings(dict.fromkeys(_KEYS))
+        save_user_settings(dict.fromkeys(["SLM_HOST_NAME", "SLM_HOST_KIND", *["OLLAMA_BASE_URL"] * drops_url]))
     with changing_profiles(settings.folders) as profiles:
         profiles.pop(name, None)
-    return was_chosen
+    return drops_url
+
+
+def lan_warnings(profile: HostProfile) -> list[str]:
+    warning = check_base_url(profile.base_url).warning
+    return [warning] if warning else []
 
 
 def adopt_context(settings: Settings, num_ctx: int) -> list[str]:
@@ -80,10 +94,7 @@ def adopt_context(settings: Settings, num_ctx: int) -> list[str]:
 
 def chosen_name(settings: Settings) -> str | None:
     """The host that the user chose, even while a higher source overrides its URL."""
-    try:
-        return settings.host_name or dotenv_values(settings.folders.user_file, interpolate=False).get("SLM_HOST_NAME")
-    except OSError:
-        return None
+    return settings.host_name or _saved(settings).get("SLM_HOST_NAME")
 
 
 def override_warning(settings: Settings) -> str | None:
@@ -94,11 +105,39 @@ def override_warning(settings: Settings) -> str | None:
     return f"The host {name} is chosen, but OLLAMA_BASE_URL in {source} overrides it with {settings.base_url}."
 
 
+def _use(settings: Settings, profile: HostProfile, before: HostProfile | None) -> list[str]:
+    values, saved = _values(profile), _saved(settings)
+    # What the previous profile wrote is still in that profile. Anything else is the user's own, and has no other copy.
+    written = _values(before) if before else {}
+    replaced = [
+        f"{key}={saved[key]} in {settings.folders.user_file} is replaced by {value}."
+        for key, value in values.items()
+        if saved.get(key) not in (None, value, written.get(key))
+    ]
+    # Two hosts may share a local port, and the old forward would carry the new host's prompts to the old one.
+    take_down(settings.folders, unless_for=profile)
+    return [*lan_warnings(profile), *replaced, *save_user_settings(values)]
+
+
+def _values(profile: HostProfile) -> dict[str, str]:
+    return {key: str(getattr(profile, field)) for key, field in _KEYS.items()}
+
+
+def _saved(settings: Settings) -> dict[str, str]:
+    try:
+        values = dotenv_values(settings.folders.user_file, interpolate=False, encoding="utf-8-sig")
+    except OSError:
+        return {}
+    return {key.upper(): value for key, value in values.items() if value}
+
+
 def _checked(settings: Settings, before: Mapping[str, object], changes: Mapping[str, object]) -> HostProfile:
     fields = {**before, **changes}
     if (config := changes.get("ssh_config")) and config != before.get("ssh_config"):
         fields["ssh_config"] = _existing_file(str(config))
     profile = make_profile(fields)
+    if (url := changes.get("url")) and not re.search(r":\d+/*$", str(url).strip()):
+        raise SlmError(Code.INVALID_INPUT, "The URL has no port.", f"End it with :{OLLAMA_PORT}, Ollama's usual one.")
     for field in ("fast_model", "strong_model"):
         if getattr(profile, field) != before[field]:
             check_tag(getattr(profile, field), allow_unofficial=settings.allow_unofficial_tags)

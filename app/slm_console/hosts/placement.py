@@ -22,21 +22,22 @@ def placement_warnings(settings: Settings, loaded: Sequence[LoadedModel]) -> lis
     speeds = _recent_speeds(settings) if any(model.placement == "gpu" for model in loaded) else {}
     warnings = []
     for model in loaded:
-        speed = speeds.get(full_tag(model.tag))
         if model.placement == "split":
             warnings.append(f"{model.tag} spills out of the GPU ({model.processor}), which slows it.")
         elif model.placement == "cpu":
             warnings.append(f"{model.tag} runs on the CPU alone. If the host has a GPU, check its driver.")
-        elif model.placement == "gpu" and speed is not None and is_cpu_like(speed, model.size):
-            warnings.append(
-                f"{model.tag} shows 100% GPU but answers at {speed:.1f} tokens/s, like a CPU. "
-                "Restart Ollama, and check the driver."
-            )
+        elif slow := cpu_speed_warning(model, speeds.get(full_tag(model.tag))):
+            warnings.append(slow)
     return warnings
 
 
-def is_cpu_like(tokens_a_second: float, model_bytes: int) -> bool:
-    return tokens_a_second < _CPU_TOKENS_A_SECOND and tokens_a_second * model_bytes < _CPU_BYTES_A_SECOND
+def cpu_speed_warning(model: LoadedModel, speed: float | None) -> str | None:
+    if model.placement == "gpu" and speed and speed < _CPU_TOKENS_A_SECOND and speed * model.size < _CPU_BYTES_A_SECOND:
+        return (
+            f"{model.tag} shows 100% GPU but answers at {speed:.1f} tokens/s, like a CPU. "
+            "Restart Ollama, and check the driver."
+        )
+    return None
 
 
 def _recent_speeds(settings: Settings) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The user's hosts, kept in one versioned file in their config folder."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -154,6 +155,12 @@ def personal_names(folders: Folders) -> set[str]:
     """SSH host names, aliases and user names, as typed and as resolved. Loopback names tell nothing."""
     names = {name for host in load_profiles(folders) if host.ssh for name in _names(host.ssh, host.ssh_config)}
     return names - {"localhost", "127.0.0.1", "::1"}
+
+
+def route_digest(profile: HostProfile) -> str:
+    """Changes when the profile, or the ssh_config behind it, comes to name another machine or user."""
+    way = [profile.ssh, profile.remote_port, sorted(_names(profile.ssh, profile.ssh_config))] if profile.ssh else []
+    return hashlib.sha256(json.dumps([profile.url, *way]).encode()).hexdigest()[:16]
 
 
 @lru_cache(maxsize=64)

@@ -14,8 +14,8 @@ from textual.widgets import OptionList, Static
 
 from local_coding_slm.errors import SlmError
 from slm_console.hosts import choosing
-from slm_console.hosts.guide import whole_guide
-from slm_console.hosts.profiles import HostProfile
+from slm_console.hosts.guide import steps_for, whole_guide
+from slm_console.hosts.profiles import HostProfile, find_profile
 from slm_console.hosts.survey import Survey, survey_hosts
 from slm_console.tui.dialogs import Confirm, Viewer
 from slm_console.tui.hosts import model_actions
@@ -143,6 +143,7 @@ class HostsTab(Page):
 
         if await self.app.push_screen_wait(HostForm(host, save, new=False)):
             self._changed(warnings, f"Changed {host.name}.")
+            await self._show_lan_steps(host.name, unless_at=host.url)
             if host.name == self.shell.settings.host_name:
                 await bring_up_active_forward(self.shell)
 
@@ -208,14 +209,20 @@ class HostsTab(Page):
             return
         warnings = await shell.attempt(partial(choosing.use_host, shell.settings, name))
         self._changed(warnings, f"Using {name} from each server's next call.")
-        if shell.settings.host_kind == "lan":
-            self.action_guide()
+        await self._show_lan_steps(name)
         await bring_up_active_forward(shell)
+
+    async def _show_lan_steps(self, name: str, unless_at: str | None = None) -> None:
+        settings = self.shell.settings
+        host = await self.shell.attempt(partial(find_profile, settings.folders, name))
+        if host and host.kind == "lan" and host.url != unless_at:
+            lines = step_lines(self.shell, steps_for("Ollama", settings, host))
+            self.app.push_screen(Viewer("Setting up the host", Content("\n").join(lines)))
 
     def _changed(self, warnings: list[str] | None, done: str) -> None:
         """None stands for a failure that has been reported."""
         if warnings is not None:
-            self.shell.tell("\n".join(warnings) or done, "warning" if warnings else "information")
+            self.shell.tell("\n".join([done, *warnings]), "warning" if warnings else "information")
             self.shell.look_again()
 
     def _chosen_host(self) -> HostProfile | None:
