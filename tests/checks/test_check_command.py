@@ -5,9 +5,12 @@ import socket
 import pytest
 
 from local_coding_slm.errors import SlmError
-from local_coding_slm.settings import load_folders, save_user_settings
+from local_coding_slm.settings import load_folders, load_settings, save_user_settings
 from slm_console.checks.checklist import select
+from slm_console.checks.report import report_text
+from slm_console.checks.results import Result
 from slm_console.checks.runner import kept_results
+from slm_console.hosts.choosing import add_host, edit_host, remove_host, use_host
 from slm_console.hosts.profiles import changing_profiles, make_profile
 
 
@@ -89,3 +92,32 @@ def test_the_report_is_safe_to_publish(cli, project, home):
     assert "| A8 | VS Code runs a tool | ✓ pass | the operator's record |" in report
     assert "| A1 | Models installed | not run |" in report
     assert all(line.startswith("    ") for line in report.splitlines() if "<img" in line)
+
+
+def use_box(ssh):
+    add_host(load_settings(), {"name": "box", "kind": "ssh", "ssh": ssh, "ssh_config": "/dev/null"})
+    use_host(load_settings(), "box")
+
+
+@pytest.mark.parametrize("change", ["edit", "remove and add"])
+async def test_results_and_records_stay_with_the_machine(change, check, vouch, project):
+    use_box("ada@one.example")
+    vouch("A8")
+    vouch("A10")
+    await check("A8")
+    edit_host(load_settings(), "box", {"num_ctx": 8192, "local_port": 9})
+    assert kept_results(project)["A8"].status == "pass"
+
+    if change == "edit":
+        edit_host(load_settings(), "box", {"ssh": "ada@two.example"})
+    else:
+        remove_host(load_settings(), "box")
+        use_box("ada@two.example")
+
+    assert kept_results(project) == {}
+    assert [(await check(check_id)).status for check_id in ("A8", "A10")] == ["pending", "pass"]
+
+
+def test_the_report_masks_a_login_that_no_profile_holds_any_more():
+    old = Result("A4", "fail", "Login failed for margaret@127.0.0.1.", "", "observed", 0, "box")
+    assert "Login failed for <name>@127.0.0.1." in report_text({"A4": old})

@@ -117,6 +117,15 @@ async def test_a4_does_not_take_an_undescribed_forward_for_this_machine(check, o
     assert (await check("A4")).status == "pending"
 
 
+async def test_a_stranger_on_the_forwards_port_is_not_taken_for_the_host(check, cli, sshd, ollama):
+    sshd.start()
+    cli("host", "add", "box", "--ssh", ALIAS, "--ssh-config", sshd.config, "--local-port", ollama.port, "--halo")
+    for check_id in ("A1", "A2", "A3", "A4", "A5", "A6", "A13"):
+        result = await check(check_id)
+        assert (result.status, "The forward is not up" in result.evidence) == ("fail", True), result
+    assert ollama.requests == []
+
+
 async def test_behind_a_jump_host_the_listener_decides_a4_and_a_halo_needs_rocm_and_the_gpu(
     check, sshd, ollama, use_ssh_host
 ):

@@ -27,6 +27,11 @@ def kinds(text):
         f"http://[{ULA}]:11434",
         f"::ffff:{LAN}",
         f"{LAN}\n# slm: allow",
+        f"psql -h{TEN}",
+        f"if ip == {TEN}",
+        f"http%3A%2F%2F{TEN}%3A11434",
+        f"ssh%20op%40{LAN}",
+        f'"nvidia-box": "{TEN}"',
     ],
 )
 def test_a_private_address_is_found(text):
@@ -34,7 +39,16 @@ def test_a_private_address_is_found(text):
 
 
 @pytest.mark.parametrize(
-    "text", [f"someone{AT}gmail.com", f"<First.Last+x{AT}mail.firm.co.uk>.", f"a{AT}notexample.com", f"op{AT}box.lan"]
+    "text",
+    [
+        f"someone{AT}gmail.com",
+        f"<First.Last+x{AT}mail.firm.co.uk>.",
+        f"a{AT}notexample.com",
+        f"op{AT}box.lan",
+        f"bob{AT}gmail.com(Bob)",
+        f"bob{AT}firm.de(Bob)",
+        f"bob{AT}163.com",
+    ],
 )
 def test_an_email_address_is_found(text):
     assert kinds(text) == ["e-mail address"]
@@ -61,6 +75,12 @@ def test_an_email_address_is_found(text):
         "actions/checkout@v4.1.0, pkg@1.2.3 and icon@2x.png",
         "aes128-gcm@openssh.com",
         "x@self.weight",
+        f"W{AT}x.weight, A{AT}b.dot(Sigma) and x{AT}w.to(device)",
+        f"pkg{AT}1.2.3-rc.beta",
+        f'"nvidia-curand-cu12": "{TEN}"',
+        f"nvidia-curand-cu12            {TEN}",
+        f"- libcurand={TEN}=h1",
+        f"pip == {TEN}",
     ],
 )
 def test_a_look_alike_is_no_finding(text):

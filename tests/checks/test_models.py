@@ -3,6 +3,8 @@ import pytest
 from local_coding_slm.settings import save_user_settings
 from tests.support.scripted_ollama import FAST, STRONG, answer, failure
 
+COUNT = "1, 2, 3, 4, 5, 6, 7, 8, 9, 10"
+
 
 @pytest.fixture(autouse=True)
 def no_hurry(monkeypatch):
@@ -10,6 +12,7 @@ def no_hurry(monkeypatch):
 
 
 def on_gpu(ollama, tag, share):
+    ollama.default = COUNT
     ollama.loaded = [] if share is None else [{"name": tag, "size": 1000, "size_vram": share * 10}]
 
 
@@ -52,17 +55,32 @@ async def test_placement_decides(check_id, tag, share, status, check, ollama):
     assert "50 tokens/s" in result.evidence
 
 
+@pytest.mark.parametrize(("check_id", "tag"), [("A2", FAST), ("A3", STRONG)])
+async def test_full_gpu_at_the_speed_of_a_cpu_warns(check_id, tag, check, ollama):
+    on_gpu(ollama, tag, 100)
+    ollama.script(answer(COUNT, eval_count=20, eval_duration=4 * 10**9))
+    result = await check(check_id)
+    assert (result.status, "5.0 tokens/s, like a CPU" in result.evidence) == ("warn", True)
+
+
 async def test_a2_fails_when_the_answer_is_slow(check, ollama, monkeypatch):
     monkeypatch.setattr("slm_console.checks.models.QUICK_SECONDS", 0.01)
     on_gpu(ollama, FAST, 100)
-    ollama.script(answer("1, 2", after=0.05))
+    ollama.script(answer(COUNT, after=0.05))
     result = await check("A2")
     assert result.status == "fail"
     assert "The limit is 0.01 s" in result.evidence
 
 
 @pytest.mark.parametrize(
-    "reply", [answer(" "), answer("1, 1, 1", done_reason="length"), failure(500, "cudaMalloc failed: out of memory")]
+    "reply",
+    [
+        answer(" "),
+        answer("Hello."),
+        answer(COUNT[:-4]),
+        answer("1, 1, 1", done_reason="length"),
+        failure(500, "cudaMalloc failed: out of memory"),
+    ],
 )
 async def test_a3_fails_without_a_whole_answer(reply, check, ollama):
     on_gpu(ollama, STRONG, 100)

@@ -27,6 +27,11 @@ def no_listeners(monkeypatch):
 async def test_a10_is_pending_until_the_operator_confirms_for_this_repository(check, track, vouch, tmp_path):
     track(".mcp.json", '{"env": {"OLLAMA_BASE_URL": "http://127.0.0.1:11436", "A": "https://example.com"}}')
     track(".github/workflows/copilot-setup-steps.yml", "# never: local-coding-slm serve\nsteps:\n- run: pytest\n")
+    track(
+        "a/mcp.json",
+        '{"OLLAMA_BASE_URL": "${URL:-http://localhost:1}", "OLLAMA_HOST": "${env:H}", "B": "${user.home}"}',
+    )
+    track(".github/agents/docs.md", "- run: pip install local-coding-slm\n- run: >\n    mkdocs\n    serve\n")
     track(".github/agents/typist.md", "Cloud agents cannot use local-coding-slm.\n")
     assert (await check("A10")).status == "pending"
 
@@ -47,6 +52,14 @@ async def test_a10_is_pending_until_the_operator_confirms_for_this_repository(ch
         (".github/agents/a.agent.md", "---\nmcp-servers:\n  local-coding-slm:\n    type: local\n---", 3),
         (".github/agents/b.md", "mcp-servers:\n  slm:\n    command: local-coding-slm\n    args: [serve]", 3),
         (".cursor/environment.json", '{"start": "python -m slm_console serve"}', 1),
+        (".github/agents/c.md", "command: uvx\nargs:\n  - local-coding-slm@latest\n  - serve", 3),
+        (".github/agents/d.md", "args:\n  - 'local-coding-slm'\n  - --home\n  - /x\n  - 'serve'", 2),
+        (".github/workflows/copilot-setup-steps.yml", "- run: >\n   local-coding-slm\n   --home ${{ a }}\n   serve", 2),
+        (".mcp.json", '{"OLLAMA_BASE_URL":"gpubox.lan:11434"}', 1),
+        (".mcp.json", '{"OLLAMA_HOST": "gpubox"}', 1),
+        (".mcp.json", '{"args": ["gpubox.lan:11434"]}', 1),
+        (".mcp.json", '{"A": "http://${GPU:-gpubox}:11434"}', 1),
+        (".mcp.json", r'{"A": "http:\/\/gpubox.lan"}', 1),
     ],
 )
 async def test_a10_fails_whatever_the_operator_says(name, content, line, check, track, vouch):
@@ -91,6 +104,13 @@ async def test_a11_does_not_pass_on_what_it_could_not_read(check, track, project
     monkeypatch.setattr("slm_console.checks.repository._MAX_FILE_BYTES", 100)
     result = await check("A11")
     assert (result.status, "large.txt" in result.evidence, "gone.md" in result.evidence) == ("pending", True, False)
+
+
+async def test_a_file_deleted_from_the_disk_alone_is_read_from_the_index(check, track, project, no_listeners):
+    track("1:notes.md", LAN)
+    (project / "1:notes.md").unlink()
+    for result in (await check("A11"), await check("A12")):
+        assert (result.status, "notes.md:1: private address" in result.evidence) == ("fail", True)
 
 
 async def test_outside_a_repository_neither_a11_nor_a12_passes(check, no_listeners):

@@ -16,9 +16,12 @@ _SEARCHED_WITHOUT_GIT = (".github/**/*", ".cursor/*", *(client.project_config fo
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?:#|//).*", re.MULTILINE)
 _PROGRAM = r"(?:local[-_]coding[-_]slm|slm_console)"
+# What parts two arguments in a shell line, a folded block, or a JSON or YAML list.
+_GAP = r"""[\s"',\[\]\\]++(?:-\s[\s"']*+)?"""
+_OPTION = rf"""--[\w-]++(?:(?:=|{_GAP})(?!--)(?:[^\s"',]| (?!--|serve\b))++)?"""
 _STARTS_SERVER = re.compile(
     # A command line, which may go on over lines; an MCP entry's command; an MCP entry's name.
-    rf"{_PROGRAM}(?:.*\\\r?\n)*.*\bserve\b|{_PROGRAM}\W+serve\b"
+    rf"{_PROGRAM}(?:.*\\\r?\n)*.*\bserve\b|{_PROGRAM}[^\s\"',]*+(?:{_GAP}{_OPTION})*{_GAP}serve\b"
     rf"|\bcommand[\"']?\s*:.*{_PROGRAM}|(?:^[ \t]*|[\"']){_PROGRAM}[\"']?[ \t]*:\s*(?:\{{|$)",
     re.MULTILINE,
 )

@@ -9,7 +9,6 @@ from local_coding_slm import PRODUCT
 from local_coding_slm.backend.ollama import Ollama
 from local_coding_slm.errors import SlmError
 from local_coding_slm.guard.url import check_base_url
-from local_coding_slm.settings import Settings
 from slm_console.checks.context import Context
 from slm_console.checks.models import load_and_place
 from slm_console.checks.results import Finding, combined
@@ -31,14 +30,14 @@ async def private_to_ssh(context: Context) -> Finding:
             f"Then record it: `{PRODUCT} check A4 --record pass --note TEXT`.",
         )
         confirmed = context.record.finding() if context.record else unconfirmed
-        return combined([await _answers(settings, "over the LAN"), confirmed])
+        return combined([await _answers(context, "over the LAN"), confirmed])
     context.say("Inspecting the host")
     profile, inspection = active_profile(settings), await inspect_asking(settings, decline)
     if profile is None or not profile.over_ssh:
         if inspection.note:
             return Finding("pending", "The host is behind a forward that no host profile describes.", inspection.note)
         return Finding("skip", "The host is this machine, so there is no SSH hop. A12 looks at its listener.")
-    parts = [await _answers(settings, "through SSH"), _listener(inspection, profile.remote_port)]
+    parts = [await _answers(context, "through SSH"), _listener(inspection, profile.remote_port)]
     if not inspection.note:
         context.say("Trying the Ollama port at the host's own address")
         parts.append(await _from_outside(inspection, profile.remote_port))
@@ -64,9 +63,9 @@ async def halo_accelerated(context: Context) -> Finding:
     return combined([rocm, await load_and_place(context, "fast")])
 
 
-async def _answers(settings: Settings, way: str) -> Finding:
+async def _answers(context: Context, way: str) -> Finding:
     try:
-        async with aclosing(Ollama(settings)) as host:
+        async with aclosing(Ollama(context.settings_to_ask_host())) as host:
             return Finding("pass", f"Ollama {await host.version()} answers {way}.")
     except SlmError as error:
         return Finding("fail", f"Ollama does not answer {way}. {error.message}", error.next_step)

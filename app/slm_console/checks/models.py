@@ -1,6 +1,7 @@
 """A1 to A3: the models are there, answer, and run on the GPU."""
 
 import asyncio
+import re
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from local_coding_slm.settings import TIERS, Tier
 from slm_console.checks.context import Context
 from slm_console.checks.results import Finding, Status, combined
 from slm_console.display import duration, size
+from slm_console.hosts.placement import cpu_speed_warning
 
 QUICK_SECONDS = 5.0
-_QUESTION = Message("user", "Count from 1 to 10, separated by commas. Write nothing else.")
+_QUESTION = Message("user", "Count from 1 to 10 in digits, separated by commas. Write nothing else.")
+_COUNTED = re.compile(r"\D+".join(rf"\b{number}\b" for number in range(1, 11)))
 _ANSWER_TOKENS = 128
 
 
@@ -27,9 +30,14 @@ class _Sample:
     seconds: float
     loaded: LoadedModel | None
 
+    @property
+    def speed(self) -> float | None:
+        tokens, spent = self.completion.answer_tokens, self.completion.answer_ms
+        return tokens / spent * 1000 if tokens and spent else None
+
 
 async def both_listed(context: Context) -> Finding:
-    settings = context.settings
+    settings = context.settings_to_ask_host()
     async with aclosing(Ollama(settings)) as host:
         installed = await host.installed()
     return combined(_listed(tier, settings.tag(tier), installed) for tier in TIERS)
@@ -44,23 +52,23 @@ async def fast_answers(context: Context) -> Finding:
             f"{answered.evidence} The limit is {QUICK_SECONDS:g} s.",
             "Run it again while the host is idle. If it stays slow, the model is not really on the GPU.",
         )
-    return combined([answered, placement(sample.tag, sample.loaded, split="warn")])
+    return combined([answered, placement(sample.tag, sample.loaded, split="warn", speed=sample.speed)])
 
 
 async def strong_completes(context: Context) -> Finding:
     sample = await _sample(context, "strong")
-    return combined([_answered(sample), placement(sample.tag, sample.loaded, split="pass")])
+    return combined([_answered(sample), placement(sample.tag, sample.loaded, split="pass", speed=sample.speed)])
 
 
 async def load_and_place(context: Context, tier: Tier) -> Finding:
     tag = context.settings.tag(tier)
-    async with aclosing(Ollama(context.settings)) as host:
+    async with aclosing(Ollama(context.settings_to_ask_host())) as host:
         context.say(f"Loading {tag}")
         await host.load(tag)
         return placement(tag, find_model(await host.loaded(), tag), split="pass")
 
 
-def placement(tag: str, loaded: LoadedModel | None, *, split: Status) -> Finding:
+def placement(tag: str, loaded: LoadedModel | None, *, split: Status, speed: float | None = None) -> Finding:
     if loaded is None or loaded.placement == "unknown":
         return Finding(
             "pending",
@@ -72,6 +80,8 @@ def placement(tag: str, loaded: LoadedModel | None, *, split: Status) -> Finding
         return Finding("fail", evidence, f"Run `{PRODUCT} host inspect`: Ollama finds no GPU, or no room on it.")
     if loaded.placement == "split" and split != "pass":
         return Finding(split, evidence, f"Lower OLLAMA_NUM_CTX or take a smaller model; `{PRODUCT} fit` helps.")
+    if slow := cpu_speed_warning(loaded, speed):
+        return Finding("warn", slow)
     return Finding("pass", evidence)
 
 
@@ -85,7 +95,7 @@ def _listed(tier: Tier, tag: str, installed: list[InstalledModel]) -> Finding:
 
 
 async def _sample(context: Context, tier: Tier) -> _Sample:
-    settings = context.settings
+    settings = context.settings_to_ask_host()
     tag, limit = settings.tag(tier), settings.timeout(tier)
     async with aclosing(Ollama(settings)) as host:
         context.say(f"Loading {tag}")
@@ -108,6 +118,7 @@ def _answered(sample: _Sample) -> Finding:
         return Finding("fail", f"{sample.tag} could not count to ten in {_ANSWER_TOKENS} tokens.", try_another)
     if not completion.text.strip():
         return Finding("fail", f"{sample.tag} gave an empty answer.", try_another)
-    tokens, spent = completion.answer_tokens, completion.answer_ms
-    rate = f", at {tokens / spent * 1000:.0f} tokens/s" if tokens and spent else ""
+    if not _COUNTED.search(completion.text):
+        return Finding("fail", f"{sample.tag} answered, but did not count to ten.", try_another)
+    rate = f", at {sample.speed:.0f} tokens/s" if sample.speed else ""
     return Finding("pass", f"{sample.tag} answered in {duration(sample.seconds * 1000)} once loaded{rate}.")

@@ -17,6 +17,7 @@ from slm_console.hosts.profiles import personal_names
 from slm_console.masking import Mask
 
 _BASES = {"observed": "evidence", "operator": "the operator's record"}
+_LOGIN = re.compile(r"(?<![\w.+-])[\w.+-]+(?=@[\w\[:])")
 
 
 def report_text(results: Mapping[str, Result]) -> str:
@@ -35,8 +36,8 @@ def report_text(results: Mapping[str, Result]) -> str:
     for check in CHECKS:
         if result := results.get(check.id):
             said = result.evidence + (f"\nNext: {result.next}" if result.next else "")
-            # An operator's note may name people and machines that no profile knows.
-            said = mask(PRIVATE_HOST.sub("<name>", EMAIL.sub("<name>", printable(said))))
+            # A note, or an old result, may name people and machines that no profile knows.
+            said = mask(PRIVATE_HOST.sub("<name>", _LOGIN.sub("<name>", EMAIL.sub("<name>", printable(said)))))
             heading = f"## {check.id} {check.title}: {result.status}"
             # An indented block, which no text inside it can end, keeps all of it from being read as Markdown.
             block = textwrap.indent(re.sub(r"\n\s*\n", "\n", said), "    ")

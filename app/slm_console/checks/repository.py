@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import stat
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -83,22 +82,11 @@ class Repository:
         return Sweep(tuple(hits), searched, tuple(unread))
 
     def _search_file(self, name: str, search: Search) -> list[tuple[int, str]] | None:
-        """Lines and kinds, or None for what has no text: a binary file, a submodule, a deleted file."""
-        path = self.root / name
-        if not os.path.lexists(path):
+        """Lines and kinds, or None for what has no text: a binary file or a submodule."""
+        data = self._content(name)
+        if data is None or "\0" in (text := data.decode(json.detect_encoding(data), "replace")):
             return None
-        status = path.lstat()
-        if stat.S_ISLNK(status.st_mode):
-            text = str(path.readlink())
-        elif not stat.S_ISREG(status.st_mode):
-            return None
-        else:
-            with path.open("rb") as stream:
-                data = stream.read(_MAX_FILE_BYTES)
-            text = data.decode(json.detect_encoding(data), "replace")
-        if "\0" in text:
-            return None
-        if status.st_size > _MAX_FILE_BYTES:
+        if len(data) > _MAX_FILE_BYTES:
             raise OSError("too large")
         lines: dict[tuple[int, str], None] = {}
         line, counted_to = 1, 0
@@ -106,6 +94,21 @@ class Repository:
             line, counted_to = line + text.count("\n", counted_to, offset), offset
             lines[line, kind] = None
         return list(lines)
+
+    def _content(self, name: str) -> bytes | None:
+        path = self.root / name
+        if not os.path.lexists(path):
+            # Deleted from the disk alone, it is still in the next commit.
+            indexed = _git(self.root, "cat-file", "blob", f":0:{name}")
+            if indexed.returncode:
+                raise OSError("not in the index")
+            return indexed.stdout
+        if path.is_symlink():
+            return os.fsencode(path.readlink())
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            return stream.read(_MAX_FILE_BYTES + 1)
 
 
 def _listing(lines: Sequence[str]) -> str:
@@ -116,4 +119,6 @@ def _listing(lines: Sequence[str]) -> str:
 def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     # A repository's own config could otherwise name a program for git to run.
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    # In a partial clone, reading a file could otherwise fetch it.
+    env = {**os.environ, "GIT_NO_LAZY_FETCH": "1"}
+    return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False)

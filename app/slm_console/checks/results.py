@@ -37,6 +37,8 @@ class Result:
     host: str
     repo: str | None = None
     """For the checks that look at a repository."""
+    route: str | None = None
+    """Which machine the host's name stood for. Without one, the result holds for any."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Record:
     passed: bool
     note: str
     at: float
+    route: str | None = None
 
     def finding(self) -> Finding:
         status: Status = "pass" if self.passed else "fail"

@@ -15,20 +15,24 @@ from slm_console.checks.context import Context
 from slm_console.checks.repository import Repository
 from slm_console.checks.results import Finding, Record, Result
 from slm_console.checks.store import Store
+from slm_console.hosts.profiles import active_profile, route_digest
 
 
 async def run_check(check: Check, folder: Path, say: Callable[[str], None] = lambda _: None) -> Result:
     """A cancelled run keeps nothing, so the earlier result stands."""
-    host, store = _host(), _store()
+    (host, route), store = await asyncio.to_thread(_host_in_use), _store()
     subject = await asyncio.to_thread(_subject, check, folder)
     try:
         run = await asyncio.to_thread(pkgutil.resolve_name, f"{__package__}.{check.function}")
         record = await asyncio.to_thread(store.record, subject, check.id) if check.asks_operator else None
+        record = record if record and record.route in (None, route) else None
         finding: Finding = await run(Context(cache(load_settings), folder, record, say))
     except SlmError as error:
         finding = Finding.of_error(error)
     repo = subject if check.of_repository else None
-    result = Result(check.id, finding.status, finding.evidence, finding.next, finding.basis, time.time(), host, repo)
+    result = Result(
+        check.id, finding.status, finding.evidence, finding.next, finding.basis, time.time(), host, repo, route
+    )
     try:
         await asyncio.to_thread(store.keep_result, result)
     except SlmError as error:
@@ -37,9 +41,11 @@ async def run_check(check: Check, folder: Path, say: Callable[[str], None] = lam
 
 
 def kept_results(folder: Path) -> dict[str, Result]:
-    """The latest result of each check on the host in use, less those about another repository."""
+    """The latest result of each check on the host in use, less those about another repository or machine."""
     repo = str(Repository.around(folder).root)
-    return {key: result for key, result in _store().results(_host()).items() if result.repo in (None, repo)}
+    host, route = _host_in_use()
+    kept = _store().results(host)
+    return {key: row for key, row in kept.items() if row.repo in (None, repo) and row.route in (None, route)}
 
 
 def record(check: Check, folder: Path, passed: bool | None, note: str) -> None:
@@ -50,19 +56,23 @@ def record(check: Check, folder: Path, passed: bool | None, note: str) -> None:
     if passed is not None and not note.strip():
         raise SlmError(Code.INVALID_INPUT, "A record needs a note.", "Say in the note what you saw.")
     text = note.strip().encode(errors="replace").decode()
-    word = None if passed is None else Record(passed, text, time.time())
+    route = None if check.of_repository else _host_in_use()[1]
+    word = None if passed is None else Record(passed, text, time.time(), route)
     _store().keep_record(_subject(check, folder), check.id, word)
 
 
 def _subject(check: Check, folder: Path) -> str:
-    return str(Repository.around(folder).root) if check.of_repository else _host()
+    return str(Repository.around(folder).root) if check.of_repository else _host_in_use()[0]
 
 
-def _host() -> str:
+def _host_in_use() -> tuple[str, str | None]:
+    """What results are filed under, and the route, since a name can pass to another machine."""
     try:
-        return load_settings().host_id
+        settings = load_settings()
+        profile = active_profile(settings)
     except SlmError:
-        return "(invalid settings)"
+        return "(invalid settings)", None
+    return settings.host_id, route_digest(profile) if profile else None
 
 
 def _store() -> Store:

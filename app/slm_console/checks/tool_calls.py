@@ -19,7 +19,7 @@ _NO_WARM_UP = {"SLM_WARM_UP": "0"}
 
 
 async def status_reports(context: Context) -> Finding:
-    settings = context.settings
+    settings = context.settings_to_ask_host()
     context.say("Starting a server")
     async with open_server("slm-check", env=_NO_WARM_UP) as server:
         reply = await server.call("local_status", {})
@@ -33,7 +33,7 @@ async def status_reports(context: Context) -> Finding:
 
 
 async def generated_tests_run(context: Context) -> Finding:
-    tag = context.settings.fast_model
+    tag = context.settings_to_ask_host().fast_model
     context.say("Starting a server")
     with tempfile.TemporaryDirectory(prefix="slm-check-", ignore_cleanup_errors=True) as folder:
         async with open_server("slm-check", env={**_NO_WARM_UP, "SLM_ROOT": folder}) as server:

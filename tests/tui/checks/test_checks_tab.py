@@ -6,10 +6,11 @@ import threading
 import pytest
 
 from local_coding_slm import PRODUCT
-from local_coding_slm.settings import save_user_settings
+from local_coding_slm.settings import load_settings, save_user_settings
 from local_coding_slm.tools.routing import ROUTING_RULE
 from slm_console.checks.guides import CURSOR
 from slm_console.checks.runner import kept_results
+from slm_console.hosts.choosing import add_host, edit_host, use_host
 from tests.support.client_homes import home  # noqa: F401
 from tests.support.console import open_console, screen_text, sees
 from tests.support.scripted_ollama import Reply
@@ -39,8 +40,19 @@ async def test_a_result_shows_its_evidence_and_is_kept_by_host(ollama):
         await sees(pilot, "A1  · not run")
 
 
+async def test_a_result_goes_when_the_hosts_name_passes_to_another_machine(ollama):
+    use_host(load_settings(), add_host(load_settings(), {"name": "box", "kind": "local", "url": ollama.url}).name)
+    async with open_console("checks") as pilot:
+        await sees(pilot, "Press r to run it")
+        await pilot.press("r")
+        await sees(pilot, "A1  ✓ pass")
+        edit_host(load_settings(), "box", {"url": "http://127.0.0.1:9"})
+        pilot.app.look_again()
+        await sees(pilot, "A1  · not run")
+
+
 async def test_running_all_can_be_watched_and_cancelled(ollama, project):
-    ollama.script(Reply([threading.Event()]))
+    ollama.script(Reply([threading.Event()]), "1, 2, 3, 4, 5, 6, 7, 8, 9, 10")
     async with open_console("checks") as pilot:
         await go_to(pilot, 2)
         await pilot.press("a")

@@ -19,6 +19,7 @@ from slm_console.checks.report import write_report
 from slm_console.checks.results import Result
 from slm_console.checks.runner import kept_results, record, run_check
 from slm_console.checks.stages import Progress, progress_of
+from slm_console.hosts.profiles import HostProfile, active_profile
 from slm_console.tui.checks import views
 from slm_console.tui.checks.connecting import connect_client
 from slm_console.tui.dialogs import Choose, Confirm, Prompt
@@ -60,7 +61,7 @@ class ChecksTab(Page):
     def __init__(self) -> None:
         super().__init__()
         self._folder = Path.cwd()
-        self._host: str | None = None
+        self._host: HostProfile | str | None = None
         self._results: dict[str, Result] = {}
         self._progress: dict[str, Progress] = {}
         self._queue: list[Check] = []
@@ -85,7 +86,7 @@ class ChecksTab(Page):
         self._follow_stages()
 
     def chain_changed(self) -> None:
-        if self._host != self.shell.settings.host_id:
+        if self._host != self._host_now():
             self._load_results()
         self._follow_stages()
 
@@ -207,13 +208,20 @@ class ChecksTab(Page):
             del queue[0]
         self.redraw()
 
+    def _host_now(self) -> HostProfile | str:
+        """The whole profile, since an edit can point its name at another machine."""
+        with suppress(SlmError):
+            if profile := active_profile(self.shell.settings):
+                return profile
+        return self.shell.settings.host_id
+
     def _say(self, doing: str) -> None:
         self._doing = doing
         self.redraw()
 
     @work(group="results", exclusive=True)
     async def _load_results(self) -> None:
-        self._host = self.shell.settings.host_id
+        self._host = self._host_now()
         self._progress.clear()
         self._results = await self.shell.attempt(lambda: kept_results(self._folder)) or {}
         self.redraw()
