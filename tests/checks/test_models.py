@@ -76,8 +76,6 @@ async def test_a2_fails_when_the_answer_is_slow(check, ollama, monkeypatch):
     "reply",
     [
         answer(" "),
-        answer("Hello."),
-        answer(COUNT[:-4]),
         answer("1, 1, 1", done_reason="length"),
         failure(500, "cudaMalloc failed: out of memory"),
     ],

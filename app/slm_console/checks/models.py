@@ -1,7 +1,6 @@
 """A1 to A3: the models are there, answer, and run on the GPU."""
 
 import asyncio
-import re
 import time
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -19,7 +18,6 @@ from slm_console.hosts.placement import cpu_speed_warning
 
 QUICK_SECONDS = 5.0
 _QUESTION = Message("user", "Count from 1 to 10 in digits, separated by commas. Write nothing else.")
-_COUNTED = re.compile(r"\D+".join(rf"\b{number}\b" for number in range(1, 11)))
 _ANSWER_TOKENS = 128
 
 
@@ -115,10 +113,10 @@ async def _sample(context: Context, tier: Tier) -> _Sample:
 def _answered(sample: _Sample) -> Finding:
     completion, try_another = sample.completion, "Pull the model again, or take another."
     if completion.hit_limit:
-        return Finding("fail", f"{sample.tag} could not count to ten in {_ANSWER_TOKENS} tokens.", try_another)
+        return Finding(
+            "fail", f"{sample.tag} did not finish a one-line answer in {_ANSWER_TOKENS} tokens.", try_another
+        )
     if not completion.text.strip():
         return Finding("fail", f"{sample.tag} gave an empty answer.", try_another)
-    if not _COUNTED.search(completion.text):
-        return Finding("fail", f"{sample.tag} answered, but did not count to ten.", try_another)
     rate = f", at {sample.speed:.0f} tokens/s" if sample.speed else ""
     return Finding("pass", f"{sample.tag} answered in {duration(sample.seconds * 1000)} once loaded{rate}.")

@@ -103,6 +103,8 @@ class JournalWriter:
         if self._life is None:
             self._life = life_lock(self._state_dir, self.server.id).acquire()
         if self._introduced_to != self._database.opened:
+            # A writer touches few pages, and the default cache would grow to 2 MiB with the file.
+            connection.execute("PRAGMA cache_size = -128")
             connection.execute(_SAVE_SERVER, vars(self.server))
             close_dead_servers(connection, self._state_dir)
             connection.execute(
