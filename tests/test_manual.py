@@ -1,0 +1,120 @@
+"""The manual says what the code does."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from local_coding_slm import PRODUCT
+from local_coding_slm.errors import Code
+from local_coding_slm.settings import KEYS, load_folders, load_settings, save_user_settings
+from local_coding_slm.tools.catalogue import TOOLS
+from local_coding_slm.tools.quirks import CLIENTS, quirks_of
+from slm_console.evaluation.corpus import builtin_case
+from slm_console.hosts.forward.control import take_down
+from tests.support.scripted_ollama import Reply
+from tests.support.sshd import ALIAS, RemoteHost
+from tests.support.terminal import Terminal
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
+
+
+def table(page, first_heading):
+    """The rows of the page's table whose first column has this heading."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    rows = text[text.index(f"| {first_heading} |") :].split("\n\n")[0].splitlines()[2:]
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in rows]
+
+
+def readme_commands():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    return [line.strip() for block in blocks for line in block.splitlines() if line.strip()]
+
+
+def test_every_setting_is_listed_with_its_default(tmp_path):
+    home = {"SLM_HOME": str(tmp_path), "SLM_ENV_FILE": str(ROOT / ".env.example")}
+    defaults = load_settings(home)
+    assert set(defaults.sources) == {"SLM_HOME"}
+    listed = {name.strip("`"): default.strip("`") for name, default, _ in table("docs/settings.md", "Name")}
+    assert list(listed) == list(KEYS)
+    assert load_settings(listed | home).by_key() == defaults.by_key()
+    assert {key for key, value in defaults.by_key().items() if value is not None} == set(filter(listed.get, listed))
+    example = dict(re.findall(r"^# ([A-Z_]+)=(.*)$", (ROOT / ".env.example").read_text(), re.MULTILINE))
+    assert {key: example.get(key) for key in listed if listed[key]} == {
+        key: value for key, value in listed.items() if value
+    }
+
+
+def test_every_tool_is_listed_with_its_arguments():
+    def arguments(spec):
+        return ", ".join(f"**`{name}`**" if name in spec.required else f"`{name}`" for name in spec.properties)
+
+    assert [row[:2] for row in table("docs/tools.md", "Tool")] == [[f"`{n}`", arguments(s)] for n, s in TOOLS.items()]
+
+
+@pytest.mark.parametrize("spec", TOOLS.values(), ids=TOOLS)
+def test_a_tools_schema_has_the_arguments_that_it_takes(spec):
+    fields = {field.alias or name: field for name, field in spec.arguments.model_fields.items()}
+    assert set(spec.properties) == set(fields)
+    assert set(spec.required) == {name for name, field in fields.items() if field.is_required()}
+
+
+def test_every_client_is_listed_with_its_limits():
+    clients = [row for row in CLIENTS if row.origin == "agent"]
+    names = [f"`{row.name_prefix}`" for row in clients] + ["anything else"]
+    limits = [[f"{row.reply_within:g}", f"{row.page_bytes:,}"] for row in [*clients, quirks_of("other")]]
+    assert table("docs/tools.md", "`clientInfo.name` begins") == [
+        [n, *row] for n, row in zip(names, limits, strict=True)
+    ]
+
+
+def test_every_error_code_and_command_is_listed(cli):
+    assert sorted(row[0].strip("`") for row in table("docs/troubleshooting.md", "Code")) == sorted(Code)
+    listed = {name for row in table("docs/commands.md", "Command") for name in re.findall(r"(?:^|, )`(\w+)", row[0])}
+    assert listed == set(re.findall(r"^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.live
+def test_the_readmes_first_command_shows_real_calls_arriving(trial_host):
+    first, second, *_ = readme_commands()
+    assert second in (ROOT / ".ci" / "run").read_text().splitlines()
+    with Terminal(*shlex.split(first.removeprefix(f"uv run {PRODUCT}"))) as terminal:
+        terminal.wait_for("not the quality", 120)
+        terminal.wait_for("Those were the sample calls", 280)
+        terminal.press("1")
+        terminal.wait_for("100% CPU")
+        assert terminal.quit() == 0
+
+
+def test_the_readmes_three_steps_work_as_written(cli, ollama, tmp_path):
+    remote = RemoteHost(tmp_path / "host", ollama.port).start()
+    save_user_settings({"OLLAMA_BASE_URL": None})
+    ollama.routes["/api/pull"] = Reply([{"status": "success"}])
+    ollama.default = builtin_case("test_add_execute").reference
+    ports = f"--local-port {remote.local_port} --remote-port {ollama.port}"
+    env = {"HOME": str(tmp_path), "CLAUDE_CONFIG_DIR": str(tmp_path)}
+    *commands, console = readme_commands()[2:]
+    try:
+        for command in commands:
+            line = command.replace("user@<host>", f"{ALIAS} --ssh-config {remote.config} {ports}")
+            ran = cli(*shlex.split(line.removeprefix(PRODUCT)), env=env, input="y\nn\n")
+            assert ran.returncode == 0, command + ran.stdout + ran.stderr
+        assert PRODUCT in (tmp_path / ".claude.json").read_text()
+        with Terminal(*console.split()[1:]) as terminal:
+            terminal.wait_for("tunnel up")
+            terminal.wait_for("slm-check")
+    finally:
+        take_down(load_folders())
+        remote.kill()
