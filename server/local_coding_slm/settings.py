@@ -59,6 +59,11 @@ class Folders:
     def user_file(self) -> Path:
         return self.config / ".env"
 
+    @property
+    def trial(self) -> Path:
+        """The home of `try`."""
+        return self.state / "trial"
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -301,6 +301,15 @@ def test_the_users_own_serve_options_stay(scope, arguments, connect, project, mo
     assert connect("cursor", scope).config.diff == ""
 
 
+def test_an_entry_made_inside_try_is_freed_from_it_by_the_next_connect(connect, project, slm_home, monkeypatch):
+    monkeypatch.delenv("SLM_ENV_FILE")
+    cursor, trial = client_named("cursor"), slm_home / "state" / "trial"
+    entry = {"command": "x", "args": ["serve", "--env-file", str(trial / "trial.env"), "--home", str(trial)]}
+    place(cursor.config("user", project), json.dumps({"mcpServers": {PRODUCT: entry}}))
+    connect("cursor")
+    assert find_entry(cursor, "user", project).command[1:] == ("serve", "--home", str(slm_home))
+
+
 def test_an_option_in_force_replaces_the_entrys_with_a_note(connect, project, slm_home, tmp_path, monkeypatch):
     assert "gives way" not in " ".join(connect("cursor").notes + connect("cursor").notes)
     monkeypatch.setenv("SLM_HOME", str(tmp_path))

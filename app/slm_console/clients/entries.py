@@ -47,7 +47,10 @@ def entries_read_by(client: Client, project: Path) -> Iterator[Entry]:
 def with_entry(client: Client, scope: Scope, path: Path, text: str) -> str:
     """The config text with the server in it. What the user added to an earlier entry stays."""
     present = _servers(client, text, path).get(PRODUCT)
-    options = serve_options(_arguments(present)) | options_in_force(scope)
+    # An entry that was made from inside `try` points at a host that ended with it.
+    earlier, trial = serve_options(_arguments(present)), load_folders().trial
+    options = {name: value for name, value in earlier.items() if not Path(value).is_relative_to(trial)}
+    options |= options_in_force(scope)
     launch, defaults = _launch_keys(client, scope, options), client.defaults.get(scope, {})
     changes: dict[tuple[str, ...], object]
     if isinstance(present, dict) and "command" in present:

@@ -28,7 +28,7 @@ class Trial:
 @contextmanager
 def open_trial(say: Say) -> Iterator[Trial]:
     """Changes this process's environment, so that it and its children see the trial's settings alone."""
-    home = private_dir(load_folders().state / "trial")
+    home = private_dir(load_folders().trial)
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(home / "running.lock", blocking=False))
