@@ -68,7 +68,7 @@ class Database:
         if not self.path.exists():
             self.path.touch(mode=0o600)
         self._inode = self._inode_now()
-        connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             self._prepare(connection)
         except BaseException:
