@@ -6,13 +6,13 @@ import shlex
 import subprocess
 from contextlib import aclosing
 
-import psutil
 import pytest
 
 from local_coding_slm.backend.ollama import Ollama
 from local_coding_slm.backend.protocol import ChatRequest, Message
 from local_coding_slm.errors import SlmError
 from local_coding_slm.settings import load_settings
+from tests.support.processes import descendants
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.live
@@ -20,8 +20,7 @@ SLOW = 280
 
 
 def runners(host):
-    family = psutil.Process(host.keeper_pid).children(recursive=True)
-    return [process for process in family if process.is_running() and "runner" in process.cmdline()]
+    return descendants(host.keeper_pid, "--model")
 
 
 @pytest.fixture

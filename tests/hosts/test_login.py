@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from local_coding_slm.launcher import product_command
+from tests.support.processes import descendants
 from tests.support.sshd import ALIAS, PASSWORD, USER, Sshd, make_key
 from tests.support.waiting import until
 
@@ -125,7 +126,7 @@ def test_a_password_serves_a_reconnect_and_is_kept_nowhere_else(host, slm_home, 
     status = host.start(PasswordAuthentication="yes").up(PASSWORD)
     assert_works(host, status, fallback=bool(client))
     process = status.process()
-    for member in (process, *(child for child in process.children() if "-N" in child.cmdline())):
+    for member in (process, *descendants(process.pid, " -N ")):
         assert PASSWORD not in f"{member.cmdline()} {member.environ()}"
     assert not any(PASSWORD.encode() in file.read_bytes() for file in slm_home.rglob("*") if file.is_file())
 
@@ -171,7 +172,7 @@ def test_a_proxy_command(host):
     host.configure_client(ProxyCommand=f"{sys.executable} '{host.folder}/net cat.py' %h %p")
     status = host.start().up()
     assert_works(host, status)
-    assert any("net cat.py" in " ".join(child.cmdline()) for child in status.process().children())
+    assert descendants(status.pid, "net cat.py")
 
 
 def test_a_proxy_command_that_asks_for_a_password_falls_back(host, jump):

@@ -5,13 +5,13 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from local_coding_slm.settings import load_folders
 from slm_console.hosts.forward.control import take_down
+from tests.support.processes import descendants, living
 from tests.support.scripted_ollama import Reply, token
 from tests.support.sshd import RemoteHost
 from tests.support.terminal import Terminal
@@ -84,21 +84,13 @@ class Soak:
     def _kill_forward(self, _):
         forward = psutil.Process(self._remote.status.pid)
         forward.kill()
-        until(lambda: not _living([forward]))
+        until(lambda: not living([forward]))
         self._remote.up()
 
     def _cut_ssh(self, _):
         self._remote.kill()
         self._remote.start()
         until(self._remote.answers)
-
-
-def _living(processes):
-    alive = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            alive += [process] * (process.status() != psutil.STATUS_ZOMBIE)
-    return alive
 
 
 def _holdings(pid):
@@ -133,7 +125,7 @@ def test_no_call_is_lost_and_nothing_leaks(start_server, ollama, remote, journal
             now = _holdings(pid)
             print(f"threads, handles, MiB: {(threads, handles, mebibytes)} to {now}")
             assert now[0] <= threads + 4 and now[1] <= handles + 4 and now[2] <= mebibytes + 40
-            assert not _living(psutil.Process(pid).children())
+            until(lambda pid=pid: not descendants(pid))
         assert console.quit() == 0
 
     assert len(journal.servers()) == SERVERS

@@ -1,10 +1,10 @@
 import subprocess
 import sys
 
-import psutil
 import pytest
 
 from local_coding_slm.launcher import product_command
+from tests.support.processes import descendants, living
 from tests.support.waiting import until
 
 
@@ -20,11 +20,11 @@ def test_headless_prints_real_answers_and_touches_nothing_of_the_users(trial_hos
 
 @pytest.mark.live
 def test_even_a_killed_try_leaves_no_process(trial_host):
-    with psutil.Popen([*product_command(), "try", "--headless"], stdout=subprocess.DEVNULL) as trial:
-        until(lambda: any("--model" in child.cmdline() for child in _living(trial.children(recursive=True))), 120)
-        family = trial.children(recursive=True)
+    with subprocess.Popen([*product_command(), "try", "--headless"], stdout=subprocess.DEVNULL) as trial:
+        until(lambda: descendants(trial.pid, "--model"), 120)
+        family = descendants(trial.pid)
         trial.kill()
-    until(lambda: not _living(family))
+    until(lambda: not living(family))
 
 
 def test_without_the_extra_it_says_what_to_install(tmp_path):
@@ -35,7 +35,3 @@ def test_without_the_extra_it_says_what_to_install(tmp_path):
     )
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert ran.returncode == 2 and ".[trial]" in ran.stderr
-
-
-def _living(processes):
-    return [process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE]

@@ -24,10 +24,12 @@ def main() -> None:
     threading.Thread(target=watch_parent, daemon=True).start()
     while program.poll() is None and not over.wait(0.5):
         pass
+    family: list[psutil.Process] = [program]
     with suppress(psutil.Error):
-        family = [program, *program.children(recursive=True)]
+        family += program.children(recursive=True)
         program.terminate()
-        for survivor in psutil.wait_procs(family, timeout=3)[1]:
+    for survivor in psutil.wait_procs(family, timeout=3)[1]:
+        with suppress(psutil.Error):
             survivor.kill()
 
 
