@@ -164,7 +164,7 @@ def cli(project):
 
 @pytest.fixture(scope="session")
 def trial_host():
-    from slm_console.trial.host import running_trial_host
+    from slm_console.demo.host import running_trial_host
 
     try:
         with running_trial_host(threads=1) as host:

@@ -21,8 +21,8 @@ from types import SimpleNamespace
 from local_coding_slm.calls.completion import ModelCaller
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.config.settings import load_settings
-from local_coding_slm.hosts.pool import Pool
 from local_coding_slm.journal.records import Call
+from local_coding_slm.pool.pool import Pool
 from local_coding_slm.tasks.find import choosing
 from local_coding_slm.tasks.find.corpus import Corpus
 from local_coding_slm.tasks.find.search import search

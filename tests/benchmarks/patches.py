@@ -8,7 +8,7 @@ from local_coding_slm.config.settings import load_folders, save_user_settings
 from local_coding_slm.patches.apply import apply_patch, undo_patch
 from local_coding_slm.patches.diffs import file_diff, line_counts
 from local_coding_slm.patches.store import PatchStore
-from slm_console.checking.verification import verify_patch
+from slm_console.verify.verification import verify_patch
 from tests.benchmarks.rig import milliseconds, scratch_host
 from tests.support.saved_patches import save_patch, write_files
 

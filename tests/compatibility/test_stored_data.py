@@ -8,7 +8,7 @@ import pytest
 from local_coding_slm.config.settings import load_settings
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.patches.store import PatchStore
-from slm_console.checks.store import Store
+from slm_console.acceptance.store import Store
 from slm_console.evaluation.results import load_history
 from slm_console.hosts.profiles import active_profile, load_profiles
 

@@ -14,7 +14,7 @@ from local_coding_slm.config.settings import save_user_settings
 from local_coding_slm.launcher import product_command, shell_line
 from local_coding_slm.patches.apply import apply_patch, undo_patch
 from local_coding_slm.storage import write_atomically
-from slm_console.checking.verification import verify_patch
+from slm_console.verify.verification import verify_patch
 from tests.support.batches import asked_about, write_modules, writing_tests
 from tests.support.processes import living
 from tests.support.saved_patches import picture, save_patch, write_files

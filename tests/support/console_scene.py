@@ -13,8 +13,8 @@ from local_coding_slm.journal.writer import JournalWriter
 from local_coding_slm.live.events import News
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.store import PatchStore
-from slm_console.checks.results import Result
-from slm_console.checks.store import Store
+from slm_console.acceptance.results import Result
+from slm_console.acceptance.store import Store
 from slm_console.hosts.choosing import add_host, use_host
 from slm_console.hosts.health.chain import Chain, Hop
 from slm_console.hosts.health.watch import HostState

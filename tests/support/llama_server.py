@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
-from slm_console.trial.downloads import ensure_program
-from slm_console.trial.host import kept_running, trial_cache
+from slm_console.demo.downloads import ensure_program
+from slm_console.demo.host import kept_running, trial_cache
 from tests.support.ports import spare_port
 from tests.support.waiting import until
 

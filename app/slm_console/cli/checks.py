@@ -16,8 +16,8 @@ from local_coding_slm.errors import Code, SlmError
 from slm_console.cli.output import JsonFlag, print_json, say, warn
 
 if TYPE_CHECKING:
-    from slm_console.checks.checklist import Check
-    from slm_console.checks.results import Result
+    from slm_console.acceptance.checklist import Check
+    from slm_console.acceptance.results import Result
 
 _INDENT = " " * 15
 
@@ -44,8 +44,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Run the acceptance checklist, A1 to A13. Exits 1 on any fail."""
-    from slm_console.checks.checklist import select
-    from slm_console.checks.runner import kept_results, record, run_check
+    from slm_console.acceptance.checklist import select
+    from slm_console.acceptance.runner import kept_results, record, run_check
 
     checks, folder = select(ids or []), repo.absolute()
     _turn_to(host)
@@ -67,7 +67,7 @@ def check(
     elif len(results) > 1:
         say(", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)))
     if report:
-        from slm_console.checks.report import write_report
+        from slm_console.acceptance.report import write_report
 
         write_report(kept_results(folder) | {result.id: result for result in results}, report)
         warn(f"Wrote {report}.")
@@ -95,7 +95,7 @@ def _show_progress(text: str) -> None:
 
 
 def _print_result(row: "Check", result: "Result", *, with_steps: bool) -> None:
-    from slm_console.checks.results import GLYPHS
+    from slm_console.acceptance.results import GLYPHS
 
     by_operator = " (recorded by the operator)" if result.basis == "operator" else ""
     say(f"{row.id:<4}{GLYPHS[result.status]} {result.status:<9}{row.title}{by_operator}")

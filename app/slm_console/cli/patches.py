@@ -86,7 +86,7 @@ def verify(
 
     Exit 0: all of it is in and passes. 3: a part is in and passes. 1: nothing is in.
     """
-    from slm_console.checking.verification import verify_patch
+    from slm_console.verify.verification import verify_patch
 
     progress = warn if sys.stderr.isatty() else None
     with _store() as store:

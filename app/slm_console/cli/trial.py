@@ -10,8 +10,8 @@ from slm_console.cli.output import say
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from slm_console.demo.samples import Sample
     from slm_console.mcp_client import ToolReply
-    from slm_console.trial.samples import Sample
     from slm_console.tui.base import ConsoleBase
 
 commands = typer.Typer()
@@ -25,7 +25,7 @@ def try_it(
 ) -> None:
     """See it work, with an Ollama and a small model of its own."""
     from local_coding_slm.launcher import product_command, shell_line
-    from slm_console.trial.surroundings import open_trial
+    from slm_console.demo.surroundings import open_trial
 
     with open_trial(say) as trial:
         server = shell_line([*product_command(), "serve", "--env-file", str(trial.env_file)])
@@ -42,7 +42,7 @@ def try_it(
 def _print_samples(project: "Path") -> bool:
     import asyncio
 
-    from slm_console.trial.samples import send_samples
+    from slm_console.demo.samples import send_samples
 
     as_expected = []
 
@@ -56,7 +56,7 @@ def _print_samples(project: "Path") -> bool:
 
 
 def _watch_samples(project: "Path") -> None:
-    from slm_console.trial.samples import send_samples
+    from slm_console.demo.samples import send_samples
     from slm_console.tui.app import run_console
 
     async def companion(ui: "ConsoleBase") -> None:

@@ -17,10 +17,10 @@ from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.hosts.health import Offer
-from local_coding_slm.hosts.pool import Pool, own_copy
-from local_coding_slm.hosts.queue import Stuck, first_turn
-from local_coding_slm.hosts.tickets import new_rank
+from local_coding_slm.pool.health import Offer
+from local_coding_slm.pool.pool import Pool, own_copy
+from local_coding_slm.pool.queue import Stuck, first_turn
+from local_coding_slm.pool.tickets import new_rank
 
 # Before the first token these say nothing about the request, so another host may do better.
 _HOST_FAULTS = frozenset(

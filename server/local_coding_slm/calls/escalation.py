@@ -7,7 +7,7 @@ from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.host import Tier
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.hosts.pool import Pool
+from local_coding_slm.pool.pool import Pool
 
 ESCALATING = frozenset(
     {

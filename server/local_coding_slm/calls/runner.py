@@ -13,11 +13,11 @@ from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import LiveSettings, Settings
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.hosts.pool import CurrentPool, Pool
 from local_coding_slm.journal.records import Call, Origin, ServerRun
 from local_coding_slm.journal.writer import JournalWriter
 from local_coding_slm.live.audience import Audience
 from local_coding_slm.live.call import LiveCall
+from local_coding_slm.pool.pool import CurrentPool, Pool
 
 # A call that is sent on at once is first written as running, which saves it one write.
 _FIRST_WATCH_SECONDS = 0.02

@@ -8,8 +8,8 @@ import pytest
 from local_coding_slm import PRODUCT
 from local_coding_slm.config.settings import load_settings, save_user_settings
 from local_coding_slm.mcp_server.routing import ROUTING_RULE
-from slm_console.checks.guides import CURSOR
-from slm_console.checks.runner import kept_results
+from slm_console.acceptance.guides import CURSOR
+from slm_console.acceptance.runner import kept_results
 from slm_console.hosts.choosing import add_host, edit_host, use_host
 from tests.support.client_homes import home  # noqa: F401
 from tests.support.console import open_console, screen_text, sees

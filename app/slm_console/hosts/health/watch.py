@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from local_coding_slm.backends.base import find_model
 from local_coding_slm.config.host import TIERS, Tier
 from local_coding_slm.config.settings import Settings
-from local_coding_slm.hosts.health import Host
-from local_coding_slm.hosts.pool import CurrentPool
+from local_coding_slm.pool.health import Host
+from local_coding_slm.pool.pool import CurrentPool
 from slm_console.hosts.health.chain import Chain, read_chain
 from slm_console.hosts.health.hops import NOT_INSTALLED, Hop
 

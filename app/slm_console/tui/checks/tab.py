@@ -13,12 +13,12 @@ from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
 from local_coding_slm.errors import SlmError
-from slm_console.checks.checklist import CHECKS, Check
-from slm_console.checks.guides import CLAUDE
-from slm_console.checks.report import write_report
-from slm_console.checks.results import Result
-from slm_console.checks.runner import kept_results, record, run_check
-from slm_console.checks.stages import Progress, progress_of
+from slm_console.acceptance.checklist import CHECKS, Check
+from slm_console.acceptance.guides import CLAUDE
+from slm_console.acceptance.report import write_report
+from slm_console.acceptance.results import Result
+from slm_console.acceptance.runner import kept_results, record, run_check
+from slm_console.acceptance.stages import Progress, progress_of
 from slm_console.hosts.profiles import HostProfile, active_profile
 from slm_console.tui.checks import views
 from slm_console.tui.checks.connecting import connect_client

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from slm_console.checks.checklist import Check
-from slm_console.checks.guides import Guide
-from slm_console.checks.results import GLYPHS, Result
-from slm_console.checks.stages import STAGES_REACHED, Progress
+from slm_console.acceptance.checklist import Check
+from slm_console.acceptance.guides import Guide
+from slm_console.acceptance.results import GLYPHS, Result
+from slm_console.acceptance.stages import STAGES_REACHED, Progress
 from slm_console.display import date_time
 from slm_console.tui.base import ConsoleBase
 from slm_console.tui.marks import QUIET, column, mark

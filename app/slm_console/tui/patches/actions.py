@@ -112,8 +112,8 @@ class PatchActions:
                 loop.call_soon_threadsafe(say, words)
 
         say(f"Running {command}")
-        await asyncio.to_thread(importlib.import_module, "slm_console.checking.verification")
-        from slm_console.checking.verification import verify_patch
+        await asyncio.to_thread(importlib.import_module, "slm_console.verify.verification")
+        from slm_console.verify.verification import verify_patch
 
         work = partial(
             verify_patch, self._store, patch_id, command, prove=prove, cwd=self._cwd, on_progress=on_progress, stop=stop

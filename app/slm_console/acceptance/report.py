@@ -1,0 +1,62 @@
+"""The checklist as Markdown that is safe to publish."""
+
+import re
+import textwrap
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from local_coding_slm import PRODUCT, __version__
+from local_coding_slm.config.settings import load_folders
+from local_coding_slm.errors import Code, SlmError
+from slm_console.acceptance.checklist import CHECKS, Check
+from slm_console.acceptance.leaks import EMAIL, PRIVATE_HOST
+from slm_console.acceptance.results import GLYPHS, Result
+from slm_console.display import date_time, printable
+from slm_console.hosts.profiles import personal_names
+from slm_console.masking import Mask
+
+_BASES = {"observed": "evidence", "operator": "the operator's record"}
+_LOGIN = re.compile(r"(?<![\w.+-])[\w.+-]+(?=@[\w\[:])")
+
+
+def report_text(results: Mapping[str, Result]) -> str:
+    mask = Mask(
+        [*personal_names(load_folders()), *(result.host for result in results.values() if "://" not in result.host)]
+    )
+    lines = [
+        "# Acceptance checklist",
+        "",
+        f"{PRODUCT} {__version__}, {time.strftime('%Y-%m-%d')}. Addresses, names and home paths are masked.",
+        "",
+        "| Check | | Result | Decided by | Date |",
+        "|---|---|---|---|---|",
+        *(_row(check, results.get(check.id)) for check in CHECKS),
+    ]
+    for check in CHECKS:
+        if result := results.get(check.id):
+            said = result.evidence + (f"\nNext: {result.next}" if result.next else "")
+            # A note, or an old result, may name people and machines that no profile knows.
+            said = mask(PRIVATE_HOST.sub("<name>", _LOGIN.sub("<name>", EMAIL.sub("<name>", printable(said)))))
+            heading = f"## {check.id} {check.title}: {result.status}"
+            # An indented block, which no text inside it can end, keeps all of it from being read as Markdown.
+            block = textwrap.indent(re.sub(r"\n\s*\n", "\n", said), "    ")
+            lines += ["", heading, "", f"Passes when {check.passes_when}.", "", block]
+    return "\n".join([*lines, ""])
+
+
+def write_report(results: Mapping[str, Result], path: Path) -> None:
+    text = report_text(results)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        message = f"{path} cannot be written: {error.strerror}."
+        raise SlmError(Code.INVALID_INPUT, message, "Name another file. The results are kept.") from error
+
+
+def _row(check: Check, result: Result | None) -> str:
+    cells = ["not run", "", ""]
+    if result:
+        cells = [f"{GLYPHS[result.status]} {result.status}", _BASES[result.basis], date_time(result.at)]
+    return f"| {' | '.join([check.id, check.title, *cells])} |"
