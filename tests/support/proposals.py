@@ -1,9 +1,9 @@
 """What the server makes of an answer, without a server."""
 
 from local_coding_slm.calls.inputs import Source
-from local_coding_slm.tasks.code.assignment import Assignment
-from local_coding_slm.tasks.code.draft import Draft
-from local_coding_slm.tasks.code.propose import proposal_from
+from local_coding_slm.edits.answers import proposal_from
+from local_coding_slm.edits.assignment import Assignment
+from local_coding_slm.edits.draft import Draft
 from local_coding_slm.workspace.selectors import joined, select
 
 

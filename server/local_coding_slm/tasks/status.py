@@ -5,12 +5,12 @@ import asyncio
 from local_coding_slm.backends.base import InstalledModel, LoadedModel, ModelAdmin, find_model
 from local_coding_slm.calls import budget
 from local_coding_slm.config.host import TIERS
+from local_coding_slm.edits.prompts import BRIEFS
 from local_coding_slm.errors import SlmError
 from local_coding_slm.guard.tags import model_warning
 from local_coding_slm.guard.url import check_base_url
 from local_coding_slm.pool.health import Host
 from local_coding_slm.pool.pool import Pool
-from local_coding_slm.tasks.code.prompts import BRIEFS
 from local_coding_slm.tasks.track_record import kept_rates
 
 

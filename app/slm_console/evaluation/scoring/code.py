@@ -1,9 +1,9 @@
 """Scoring answers that are code: new or refactored code against hidden tests, and tests against planted bugs."""
 
 from local_coding_slm.calls.inputs import Source
-from local_coding_slm.tasks.code.assignment import Assignment
-from local_coding_slm.tasks.code.draft import Draft
-from local_coding_slm.tasks.code.propose import proposal_from
+from local_coding_slm.edits.answers import proposal_from
+from local_coding_slm.edits.assignment import Assignment
+from local_coding_slm.edits.draft import Draft
 from slm_console.evaluation.case import Case, CodeExpectation, TestsExpectation, check_tree, inside_path
 from slm_console.evaluation.scoring import structure
 from slm_console.evaluation.scoring.isolation import Isolation

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from local_coding_slm.calls.inputs import plain
 from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.settings import Folders
+from local_coding_slm.edits.prompts import fenced
 from local_coding_slm.patches.building import file_diffs
 from local_coding_slm.patches.commands import patch_command
 from local_coding_slm.patches.patch import Patch
 from local_coding_slm.tasks.batch.pace import Stop
 from local_coding_slm.tasks.batch.results import Failure, FileResult
-from local_coding_slm.tasks.code.prompts import fenced
 from local_coding_slm.tasks.fitting import clipped, first_that_fit, some_of
 
 _FAILED_BYTES = 2400

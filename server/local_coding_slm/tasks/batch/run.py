@@ -10,13 +10,13 @@ from dataclasses import replace
 from local_coding_slm.calls.completion import ModelCaller
 from local_coding_slm.calls.inputs import Source, characters_read, gather
 from local_coding_slm.calls.requests import FileArgument
+from local_coding_slm.edits.assignment import Assignment
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.languages.table import is_test_file
 from local_coding_slm.tasks.batch.checkpoints import Checkpoints
 from local_coding_slm.tasks.batch.pace import Pace
 from local_coding_slm.tasks.batch.plan import MAX_FILES, Item
 from local_coding_slm.tasks.batch.results import Failure, FileResult
-from local_coding_slm.tasks.code.assignment import Assignment
 from local_coding_slm.tasks.code.propose import propose
 from local_coding_slm.workspace.root import Workspace
 

@@ -12,6 +12,7 @@ from local_coding_slm.calls.inputs import FindWorkspace, gather
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Paths, Request, Words
 from local_coding_slm.config.settings import Settings
+from local_coding_slm.edits.assignment import Assignment, Only
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.patches.building import build_patch
 from local_coding_slm.patches.patch import Patch
@@ -23,7 +24,6 @@ from local_coding_slm.tasks.batch.plan import plan_batch
 from local_coding_slm.tasks.batch.reply import batch_reply
 from local_coding_slm.tasks.batch.results import Failure, FileResult
 from local_coding_slm.tasks.batch.run import BatchRun
-from local_coding_slm.tasks.code.assignment import Assignment, Only
 
 # With a source and its target, that makes the twelve files of one request.
 MAX_CONTEXT_FILES = 10

@@ -1,26 +1,22 @@
 """From an assignment to a proposal: ask, read, limit, judge, and repair once."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 from local_coding_slm.backends.base import Message
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.completion import ModelCaller
+from local_coding_slm.edits.answers import moved, proposal_from
+from local_coding_slm.edits.assignment import Assignment
+from local_coding_slm.edits.draft import Draft
+from local_coding_slm.edits.limits.limiting import check_provable
+from local_coding_slm.edits.parsing.reading import asks_back
+from local_coding_slm.edits.prompts import REPAIR
+from local_coding_slm.edits.proposal import Proposal
+from local_coding_slm.edits.question import Question, pieces_of, question_for
 from local_coding_slm.errors import SlmError
 from local_coding_slm.patches.problems import Problem
-from local_coding_slm.tasks.code.assignment import Assignment
-from local_coding_slm.tasks.code.draft import Draft
-from local_coding_slm.tasks.code.judging.verdict import judge
-from local_coding_slm.tasks.code.limits.limiting import check_provable, limited
-from local_coding_slm.tasks.code.limits.lines import moved_with
-from local_coding_slm.tasks.code.parsing.reading import asks_back, read_answer
-from local_coding_slm.tasks.code.parsing.unusable import Unusable
-from local_coding_slm.tasks.code.prompts import REPAIR
-from local_coding_slm.tasks.code.proposal import Proposal
-from local_coding_slm.tasks.code.question import Question, Selections, pieces_of, question_for
-from local_coding_slm.tasks.code.rework import without_broken_changes
 
 _PROBLEMS_TOLD = 4
 _QUICK_TO_READ_CHARACTERS = 2000
@@ -34,37 +30,11 @@ async def propose(assignment: Assignment, model: ModelCaller, ready: Question | 
     check_provable(assignment)
     for piece in await asyncio.to_thread(pieces_of, assignment, model.window):
         texts = proposal.draft.over(base)
-        question = await asyncio.to_thread(question_for, assignment, texts, _moved(piece, base, texts), model.window)
+        question = await asyncio.to_thread(question_for, assignment, texts, moved(piece, base, texts), model.window)
         proposal = await _answered(assignment, proposal.draft, question, model)
         if any(problem.kind != "no_change" for problem in proposal.problems):
             break
     return proposal
-
-
-def proposal_from(answer: str, assignment: Assignment, start: Draft, selections: Selections) -> Proposal:
-    """What the answer makes of the files as `start` left them."""
-    proposal = _read(answer, assignment, start, selections)
-    # Where a draft does not parse, its definitions run together, and a correct one cannot be put in its place.
-    sound = without_broken_changes(start, assignment.texts) if proposal.problems else start
-    if not (broken := [path for path, text in start.files.items() if sound.files[path] != text]):
-        return proposal
-    moved = _moved(selections, start.over(assignment.texts), sound.over(assignment.texts))
-    other = _read(answer, assignment, sound, moved)
-    mends_each = all(other.draft.files[path] != sound.files[path] for path in broken)
-    return other if mends_each and other.badness < proposal.badness else proposal
-
-
-def _read(answer: str, assignment: Assignment, start: Draft, selections: Selections) -> Proposal:
-    texts = start.over(assignment.texts)
-    try:
-        step = limited(read_answer(answer, assignment, texts, selections), assignment, texts, selections)
-        return replace(judge(assignment, start, step), answer=answer)
-    except Unusable as reason:
-        return Proposal(answer, problems=(reason.problem,), draft=start)
-
-
-def _moved(selections: Selections, old: Mapping[str, str], new: Mapping[str, str]) -> Selections:
-    return {path: moved_with(lines, old[path], new[path]) for path, lines in selections.items() if path in new}
 
 
 async def _answered(assignment: Assignment, start: Draft, question: Question, model: ModelCaller) -> Proposal:
@@ -99,7 +69,7 @@ def _better(first: Proposal, answer: str, assignment: Assignment, start: Draft, 
     """A repair is either the whole answer again, or only what mends the first one."""
     candidates = [proposal_from(answer, assignment, start, question.selections)]
     if first.changes:
-        selections = _moved(question.selections, start.over(assignment.texts), first.draft.over(assignment.texts))
+        selections = moved(question.selections, start.over(assignment.texts), first.draft.over(assignment.texts))
         mended = proposal_from(answer, assignment, first.draft, selections)
         again = candidates[0].draft.files.keys() >= first.draft.files.keys()
         is_whole = again and not candidates[0].draft.partial

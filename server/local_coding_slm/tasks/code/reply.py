@@ -5,6 +5,12 @@ from collections.abc import Sequence
 from local_coding_slm.calls.inputs import plain
 from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.settings import Folders
+from local_coding_slm.edits.parsing.edits import has_edits
+from local_coding_slm.edits.parsing.fences import split_blocks
+from local_coding_slm.edits.parsing.hunks import is_diff
+from local_coding_slm.edits.parsing.unusable import Unusable
+from local_coding_slm.edits.prompts import fenced
+from local_coding_slm.edits.proposal import Proposal
 from local_coding_slm.languages.syntax import new_syntax_error
 from local_coding_slm.languages.table import language_of_fence
 from local_coding_slm.patches.building import file_diffs
@@ -12,12 +18,6 @@ from local_coding_slm.patches.commands import patch_command
 from local_coding_slm.patches.diffs import unified_diff
 from local_coding_slm.patches.patch import Patch
 from local_coding_slm.patches.problems import Problem
-from local_coding_slm.tasks.code.parsing.edits import has_edits
-from local_coding_slm.tasks.code.parsing.fences import split_blocks
-from local_coding_slm.tasks.code.parsing.hunks import is_diff
-from local_coding_slm.tasks.code.parsing.unusable import Unusable
-from local_coding_slm.tasks.code.prompts import fenced
-from local_coding_slm.tasks.code.proposal import Proposal
 
 _MOST_PROBLEMS = 12
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from local_coding_slm.calls.budget import too_large
 from local_coding_slm.calls.inputs import Source, plain, source_at
+from local_coding_slm.edits.assignment import Assignment, Earlier, Only
+from local_coding_slm.edits.draft import Draft
+from local_coding_slm.edits.proposal import Proposal
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_file
 from local_coding_slm.patches.patch import Change, Patch
 from local_coding_slm.patches.targets import check_change
-from local_coding_slm.tasks.code.assignment import Assignment, Earlier, Only
-from local_coding_slm.tasks.code.draft import Draft
-from local_coding_slm.tasks.code.proposal import Proposal
 from local_coding_slm.workspace.root import Workspace
 
 _ONLY: dict[str | None, Only] = {"comments": "comments", "annotations": "annotations", "additions": "additions"}

@@ -11,16 +11,16 @@ from local_coding_slm.calls.inputs import FindWorkspace, characters_read, gather
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Name, Request, Words
 from local_coding_slm.config.settings import Settings
+from local_coding_slm.edits.assignment import Assignment, Only
+from local_coding_slm.edits.limits.limiting import check_provable
+from local_coding_slm.edits.proposal import Proposal
+from local_coding_slm.edits.question import Question, pieces_of, question_for
 from local_coding_slm.patches.building import build_patch
 from local_coding_slm.patches.patch import Change, Patch
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.tasks.citations.notes import prose_notes
-from local_coding_slm.tasks.code.assignment import Assignment, Only
-from local_coding_slm.tasks.code.limits.limiting import check_provable
-from local_coding_slm.tasks.code.proposal import Proposal
 from local_coding_slm.tasks.code.propose import propose
-from local_coding_slm.tasks.code.question import Question, pieces_of, question_for
 from local_coding_slm.tasks.code.reply import answer_reply, patch_reply
 from local_coding_slm.tasks.code.revision import continued, with_carried
 

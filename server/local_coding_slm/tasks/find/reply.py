@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from local_coding_slm.tasks.code.prompts import fenced
+from local_coding_slm.edits.prompts import fenced
 from local_coding_slm.tasks.find.corpus import Corpus
 from local_coding_slm.tasks.find.passages import Passage
 from local_coding_slm.tasks.find.words import Query

@@ -1,0 +1,1 @@
+"""Reading an answer, placing it, and proving what changed."""

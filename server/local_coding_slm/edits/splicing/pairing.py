@@ -1,0 +1,156 @@
+"""Which part of the new text is which part of the old."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from local_coding_slm.edits.intent import Intent
+from local_coding_slm.languages.document import Document
+from local_coding_slm.languages.outline import Part
+from local_coding_slm.patches.alignment import is_subsequence
+
+_OVERLOADING = ("Java", "C#", "C++", "Kotlin", "Swift")
+_DECLARING = ("C", "C++", "TypeScript")
+_ALIKE = 0.6
+_CLEAR_LEAD = 0.1
+_MOST_COMPARISONS = 40_000
+_RENAMED = 0.85
+
+_Key = Callable[[Document, Part], Hashable]
+
+
+def likeness(old: Sequence[Hashable], new: Sequence[Hashable]) -> float:
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity(old, new)
+
+
+class Pairing:
+    """By name, then by parameters, then by body. `ambiguous` holds new parts that could be one of several."""
+
+    def __init__(self, old: Document, new: Document, intent: Intent, new_parts: Sequence[Part] | None = None) -> None:
+        self.old, self.new, self._intent = old, new, intent
+        self.now: dict[Part, Part] = {}
+        self.was: dict[Part, Part] = {}
+        self.ambiguous: list[Part] = []
+        self.pair_scope(old.parts, new.parts if new_parts is None else new_parts)
+
+    @property
+    def gone(self) -> list[Part]:
+        return [part for part in self.old.all_parts if part not in self.now]
+
+    @property
+    def added(self) -> list[Part]:
+        return [part for part in self.new.all_parts if part not in self.was]
+
+    def pair_scope(self, old: Sequence[Part], new: Sequence[Part]) -> None:
+        groups: dict[Hashable, tuple[list[Part], list[Part]]] = defaultdict(lambda: ([], []))
+        for side, parts in enumerate((old, new)):
+            for part in parts:
+                groups[self._group(part)][side].append(part)
+        for before, after in groups.values():
+            if before and after:
+                self._pair_namesakes(before, after)
+        self._pair_renamed(*self._free([part for part in old if part.is_definition], new))
+
+    def _group(self, part: Part) -> Hashable:
+        declared = part.kind == "function" and self.old.language.name in _DECLARING and part.body is None
+        is_impl = part.kind == "type" and self.old.language.name == "Rust"
+        return part.own_name or part.kind, declared, (part.parameters,) if is_impl else None
+
+    def _join(self, old: Part, new: Part) -> None:
+        self.now[old], self.was[new] = new, old
+        self.pair_scope(old.members, new.members)
+
+    def _free(self, old: Iterable[Part], new: Iterable[Part]) -> tuple[list[Part], list[Part]]:
+        return [part for part in old if part not in self.now], [part for part in new if part not in self.was]
+
+    def _pair_namesakes(self, old: list[Part], new: list[Part]) -> None:
+        if len(old) == len(new) == 1 and old[0].name and not self._is_new_overload(old[0], new[0]):
+            return self._join(old[0], new[0])
+        self._pair_equal(old, new, lambda document, part: document.code(part.code_start, part.end))
+        if old[0].kind == "function":
+            self._pair_equal(old, new, _signature, only_if_alone=True)
+        old, new = self._free(old, new)
+        if old and new and old[0].kind != "import":
+            self._pair_alike(old, [part for part in new if not self._is_new_overload(old[0], part)])
+        return None
+
+    def _pair_equal(self, old: list[Part], new: list[Part], key: _Key, *, only_if_alone: bool = False) -> None:
+        old, new = self._free(old, new)
+        waiting: dict[Hashable, list[Part]] = defaultdict(list)
+        for part in reversed(old):
+            waiting[key(self.old, part)].append(part)
+        for part in new:
+            if (same := waiting[key(self.new, part)]) and not (only_if_alone and len(same) > 1):
+                self._join(same.pop(), part)
+
+    def _is_new_overload(self, old: Part, new: Part) -> bool:
+        if self.old.language.name not in _OVERLOADING or new.kind != "function" or old.parameters == new.parameters:
+            return False
+        about_parameters = self._intent.mentions("parameter", "parameters", "argument", "arguments", "param", "final")
+        adds = self._intent.only_adds and not self._intent.about_comments and not about_parameters
+        return adds or self._intent.mentions("overload", "overloads", "overloaded")
+
+    def _pair_alike(self, old: list[Part], new: list[Part]) -> None:
+        named = bool(old[0].name)
+        is_bulk = len(old) * len(new) > _MOST_COMPARISONS
+        if ((named or is_bulk) and len(old) == len(new)) or old[0].kind == "docstring":
+            for before, after in zip(old, new, strict=False):
+                self._join(before, after)
+        elif not is_bulk:
+            codes = {part: self.old.code(part.code_start, part.end) for part in old}
+            for part in new:
+                code = self.new.code(part.code_start, part.end)
+                ranked = sorted(((likeness(codes[each], code), each) for each in codes), key=lambda row: -row[0])
+                is_close = len(ranked) > 1 and ranked[0][0] - ranked[1][0] < _CLEAR_LEAD
+                if named and is_close:
+                    self.ambiguous.append(part)
+                elif ranked and (named or (ranked[0][0] >= _ALIKE and self._may_be(codes[ranked[0][1]], code))):
+                    opens_alike = _first_line(self.old, ranked[0][1]) == _first_line(self.new, part)
+                    if is_close and len(new) < len(old) and not opens_alike and not self._intent.removes:
+                        self.ambiguous.append(part)
+                    else:
+                        self._join(ranked[0][1], part)
+                        del codes[ranked[0][1]]
+
+    def _may_be(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        """Under a task that only adds, a statement that lacks part of another is a new one."""
+        return not self._intent.only_adds or is_subsequence(old, new)
+
+    def _pair_renamed(self, old: list[Part], new: list[Part]) -> None:
+        """A definition is renamed if its body is the same but for the names that came and went."""
+        new = [part for part in new if part.is_definition and part not in self.ambiguous]
+        intent = self._intent
+        if not (old and new) or (intent.only_adds and not intent.renames) or len(old) * len(new) > _MOST_COMPARISONS:
+            return
+        masked = {part.short_name for part in (*old, *new)}
+        # In a partial answer, a definition like an absent one may just as well be new.
+        is_whole = len(old) <= len(new)
+        bodies = {part: _masked(self.old, part, masked) for part in old}
+        scores = []
+        for after in new:
+            body = _masked(self.new, after, masked)
+            for before in old:
+                asked = intent.asks_to_replace(before) and intent.names(after)
+                if before.short_name != after.short_name and (before.kind == after.kind or asked):
+                    score = likeness(bodies[before], body)
+                    same = score == 1 and (is_whole or intent.renames)
+                    if asked or same or (score > _RENAMED and is_whole and intent.renames):
+                        scores.append((-score - asked, before.start, after.start, before, after))
+        for *_, before, after in sorted(scores, key=lambda row: row[:3]):
+            if before not in self.now and after not in self.was:
+                self._join(before, after)
+
+
+def _signature(document: Document, part: Part) -> Hashable:
+    return part.parameters.replace(" ", "")
+
+
+def _masked(document: Document, part: Part, names: set[str]) -> list[str]:
+    # A test that is a call has its title for a name.
+    span = part.body if part.body and " " in part.short_name else (part.head, part.end)
+    return ["" if text in names else text for text in document.code(*span)]
+
+
+def _first_line(document: Document, part: Part) -> str:
+    return document.text[part.head : part.end].partition("\n")[0].strip()
