@@ -118,3 +118,26 @@ def test_each_host_gets_its_own_key_alone(use_hosts, start_server):
 def test_no_connection_is_kept_for_the_server_to_close_under_the_next_request(server, openai):
     assert explain(server).text
     until(lambda: not openai._sockets)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("llamacpp", {"repeat_penalty": 1}),
+        ("vllm", {"repetition_penalty": 1}),
+        ("lmstudio", {"repeat_penalty": 1, "reasoning_effort": "none"}),
+    ],
+)
+def test_each_server_is_told_in_its_own_words_not_to_penalise_repetition(server, openai, kind, options):
+    openai.server = kind
+    explain(server)
+    assert openai.chats[0].items() >= (options | {"presence_penalty": 0}).items()
+
+
+@pytest.mark.parametrize(("thought", "taken"), [('{"n": 4}', True), ('Perhaps {"n": 4}', False)])
+def test_schema_bound_json_that_comes_as_thinking_is_the_answer(server, openai, thought, taken):
+    openai.default = Reply([choice(reasoning_content=thought), choice("stop"), DONE])
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    result = server.call("local_task", kind="extract", instruction="The count.", text="four", jsonSchema=schema)
+    assert result.json == {"n": 4} if taken else result.code == "empty_response"
+    assert explain(server).code == "empty_response"

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
 from local_coding_slm.guard.tags import full_tag
 
+TEMPERATURE = 0.2
+
 
 @dataclass(frozen=True)
 class Message:
@@ -21,6 +23,9 @@ class ChatRequest:
     max_tokens: int
     window: int
     schema: Mapping[str, Any] | None = None
+    temperature: float = TEMPERATURE
+    seed: int | None = None
+    """None leaves it to the host, which draws one."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from local_coding_slm.backends.faults import Faults, truncated
 from local_coding_slm.config.host import HostConfig
 from local_coding_slm.errors import SlmError
 
-TEMPERATURE = 0.2
 # Long enough for the end of a body to follow its last line, which lets the connection be used again.
 LAST_BYTES_SECONDS = 0.05
 _CONNECT_SECONDS = 5.0

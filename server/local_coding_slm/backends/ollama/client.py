@@ -13,7 +13,7 @@ from local_coding_slm.backends.base import (
     PullProgress,
     find_model,
 )
-from local_coding_slm.backends.http import TEMPERATURE, HostHttp, parse
+from local_coding_slm.backends.http import HostHttp, parse
 from local_coding_slm.backends.ollama import wire
 from local_coding_slm.backends.ollama.stream import ChatStream
 from local_coding_slm.config.host import HostConfig
@@ -21,6 +21,8 @@ from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.tags import check_tag, cloud_refusal, thinks_by_level
 
 _WINDOW_CACHE_SECONDS = 60.0
+# Code repeats itself, yet some models and some versions of Ollama penalise that by default.
+_NO_PENALTIES = {"presence_penalty": 0, "repeat_penalty": 1}
 
 
 class Ollama:
@@ -65,7 +67,9 @@ class Ollama:
     async def chat(self, request: ChatRequest, on_token: Callable[[str], None]) -> Completion:
         body = self._chat_body(request.tag)
         body["messages"] = [{"role": turn.role, "content": turn.content} for turn in request.messages]
-        body["options"] |= {"num_predict": request.max_tokens, "temperature": TEMPERATURE}
+        body["options"] |= {"num_predict": request.max_tokens, "temperature": request.temperature} | _NO_PENALTIES
+        if request.seed is not None:
+            body["options"]["seed"] = request.seed
         if request.schema is not None:
             body["format"] = request.schema
         stream = ChatStream(request.tag, self._faults, on_token)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from local_coding_slm.backends.base import ChatRequest, Completion, InstalledModel, Message
-from local_coding_slm.backends.http import TEMPERATURE, HostHttp
+from local_coding_slm.backends.http import HostHttp
 from local_coding_slm.backends.openai import wire
-from local_coding_slm.backends.openai.servers import recognise
+from local_coding_slm.backends.openai.servers import Server, recognise
 from local_coding_slm.backends.openai.stream import ChatStream
 from local_coding_slm.config.host import HostConfig
 from local_coding_slm.errors import SlmError
@@ -26,7 +26,7 @@ _TEMPLATE_TOKENS = 256
 class _Served:
     id: str
     window: int
-    may_cut: bool
+    server: Server
     expires: float
 
 
@@ -70,11 +70,15 @@ class OpenAiApi:
             "model": served.id,
             "messages": [{"role": turn.role, "content": turn.content} for turn in request.messages],
             "max_tokens": request.max_tokens,
-            "temperature": TEMPERATURE,
+            "temperature": request.temperature,
+            "presence_penalty": 0,
             "stream": True,
             "stream_options": {"include_usage": True},
             "chat_template_kwargs": {"enable_thinking": False},
+            **served.server.options,
         }
+        if request.seed is not None:
+            body["seed"] = request.seed
         if thinks_by_level(served.id):
             body["reasoning_effort"] = "low"
         if request.schema is not None:
@@ -84,7 +88,7 @@ class OpenAiApi:
             }
         stream = ChatStream(request.tag, self._http.faults, on_token)
         await self._http.follow("/v1/chat/completions", body, stream)
-        return stream.completion()
+        return stream.completion(is_json=request.schema is not None)
 
     async def _was_cut(self, served: _Served, request: ChatRequest, completion: Completion) -> bool:
         counted = completion.prompt_tokens
@@ -95,7 +99,7 @@ class OpenAiApi:
             return True
         prompt = "\n".join(turn.content for turn in request.messages)
         # A token is a byte at least, and a word at most.
-        if not served.may_cut or len(prompt.encode()) + _TEMPLATE_TOKENS < served.window:
+        if not served.server.may_cut or len(prompt.encode()) + _TEMPLATE_TOKENS < served.window:
             return False
         if counted < len(re.findall(r"[^\W_]+", prompt)):
             return True
@@ -116,7 +120,7 @@ class OpenAiApi:
             names = ", ".join(self._http.faults.quote(each.id) for each in models[:_NAMED_MODELS])
             raise self._http.faults.not_installed(tag, f" It has {names or 'no model'}.")
         window = await server.window(self._http, model) or self._host.num_ctx
-        self._known[tag] = _Served(model.id, window, server.may_cut, time.monotonic() + _KNOWN_SECONDS)
+        self._known[tag] = _Served(model.id, window, server, time.monotonic() + _KNOWN_SECONDS)
         return self._known[tag]
 
     async def _models(self) -> list[wire.Model]:

@@ -1,6 +1,6 @@
 """The servers that speak this API, a row each: how it is known, and how it tells its window."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import quote
@@ -18,6 +18,8 @@ class Server:
     window: Callable[[HostHttp, wire.Model], Awaitable[int | None]]
     may_cut: bool
     """Whether it may shorten a prompt that is too long, where the others refuse it."""
+    options: Mapping[str, object]
+    """Its own words for "no penalty on repetition", which code is full of, and for "no thinking"."""
 
 
 async def _window_of_a_slot(http: HostHttp, model: wire.Model) -> int | None:
@@ -43,11 +45,13 @@ async def _window_as_loaded(http: HostHttp, model: wire.Model) -> int | None:
 
 
 _BY_OWNER = {
-    "llamacpp": Server("llama.cpp", _window_of_a_slot, may_cut=False),
-    "vllm": Server("vLLM", _listed_window, may_cut=False),
+    "llamacpp": Server("llama.cpp", _window_of_a_slot, may_cut=False, options={"repeat_penalty": 1}),
+    "vllm": Server("vLLM", _listed_window, may_cut=False, options={"repetition_penalty": 1}),
 }
-_LM_STUDIO = Server("LM Studio", _window_as_loaded, may_cut=True)
-_OTHER = Server("A server with OpenAI's API", _listed_window, may_cut=True)
+_LM_STUDIO = Server(
+    "LM Studio", _window_as_loaded, may_cut=True, options={"repeat_penalty": 1, "reasoning_effort": "none"}
+)
+_OTHER = Server("A server with OpenAI's API", _listed_window, may_cut=True, options={})
 
 
 async def recognise(http: HostHttp, models: Sequence[wire.Model]) -> Server:

@@ -23,6 +23,7 @@ class ChatStream(AnswerStream):
     def __init__(self, tag: str, faults: Faults, on_token: Callable[[str], None]) -> None:
         super().__init__(tag, faults, on_token)
         self._calls: dict[int, tuple[str, str]] = {}
+        self._thoughts: list[str] = []
         self._reason: str | None = None
         self._done = False
         self._usage, self._timings = wire.Usage(), wire.Timings()
@@ -53,11 +54,12 @@ class ChatStream(AnswerStream):
             for call in said.tool_calls or []:
                 part, (name, arguments) = call.function or wire.Function(), self._calls.get(call.index, ("", ""))
                 self._calls[call.index] = (name + (part.name or ""), arguments + (part.arguments or ""))
+            self._thoughts.append(said.reasoning_content or said.reasoning or "")
             self.add(said.content or "")
         if choice.finish_reason:
             self._reason, self._ended, self.linger = choice.finish_reason, time.monotonic(), _USAGE_SECONDS
 
-    def completion(self) -> Completion:
+    def completion(self, *, is_json: bool) -> Completion:
         if self._reason is None:
             raise truncated("the stream ended with no final message")
         if self._reason == "repetition":
@@ -66,8 +68,12 @@ class ChatStream(AnswerStream):
             raise SlmError(Code.REFUSAL, f"The host's filter withheld the answer of {self.tag}.", "Do it yourself.")
         if self._reason not in ("stop", "length") and not self._calls:
             raise truncated(f"the host ended it with {self.faults.quote(self._reason)}")
+        text = "".join(self.pieces)
+        # LM Studio can bind the thinking to the schema, and then sends the whole answer as thinking.
+        if is_json and not text.strip() and _is_json(thoughts := "".join(self._thoughts)):
+            text = thoughts
         return Completion(
-            text="".join(self.pieces),
+            text=text,
             hit_limit=self._reason == "length",
             tool_calls=tuple(_whole_call(*call) for call in self._calls.values()),
             prompt_tokens=self._usage.prompt_tokens,
@@ -76,6 +82,14 @@ class ChatStream(AnswerStream):
             prompt_ms=self._timings.prompt_ms or (self._first - self._began) * 1000,
             answer_ms=self._timings.predicted_ms or (self._ended - self._first) * 1000,
         )
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _whole_call(name: str, arguments: str) -> object:
