@@ -1,0 +1,1 @@
+"""Running a command on a disposable copy of the workspace, in a sandbox."""

@@ -1,0 +1,137 @@
+"""The disposable copy. Before each run, only what differs from the plan is written again."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from slm_console.running.plan import Cache, Entry, File, Folder, Link, Places, Planner, Reach, Text, lay_over
+from slm_console.running.scratch import remove
+from slm_console.running.survey import Bulk, known_bulk
+
+_SECOND = 10**9
+# A build tool rewrites its small records in place, and replaces its large products.
+_LARGEST_RECORD = 64 << 10
+
+
+class Copy:
+    def __init__(self, places: Places, bulk: Mapping[Path, Bulk]) -> None:
+        self.places = places
+        self.bulk = dict(bulk)
+        self._placed: dict[str, tuple[Entry, tuple[int, ...]]] = {}
+        self._times: dict[str, int] = {}
+
+    def reset(self, files: Mapping[Path, bytes | None]) -> None:
+        """Makes it the workspace plus `files`."""
+        for path in [path for path in self.bulk if any(file.is_relative_to(path) for file in files)]:
+            del self.bulk[path]
+            remove(self.places.copied(path))
+        planner = Planner(self.places, self.bulk)
+        for root in self.places.roots:
+            plan = planner.folder(root)
+            for path, data in files.items():
+                if path.is_relative_to(root):
+                    mode = 0o644
+                    if path.is_file():
+                        found = path.stat()
+                        mode = stat.S_IMODE(found.st_mode)
+                        self._times.setdefault(str(self.places.copied(path)), found.st_mtime_ns)
+                    lay_over(plan, path.relative_to(root).parts, data, mode)
+            self.places.copied(root).parent.mkdir(parents=True, exist_ok=True)
+            self._make_folder(str(self.places.copied(root)), plan)
+
+    def fill_cache(self, source: Path, target: Path) -> None:
+        """A cache that starts warm, and that a run can write to."""
+        for folder, inner, names in os.walk(source):
+            # rustc's incremental state is large, and of use only to the crates that will be built again anyway.
+            inner[:] = [name for name in inner if name != "incremental"]
+            made = target / Path(folder).relative_to(source)
+            made.mkdir(parents=True, exist_ok=True)
+            for name in names:
+                with suppress(OSError):
+                    path = Path(folder, name)
+                    if path.stat().st_size <= _LARGEST_RECORD or not _linked(made / name, self.places.untouched(path)):
+                        shutil.copy2(path, made / name)
+
+    def _make_folder(self, folder: str, plan: Folder) -> None:
+        _ensure_folder(Path(folder))
+        with os.scandir(folder) as entries:
+            present = {entry.name: entry for entry in entries}
+        for name, entry in present.items():
+            is_cache = entry.is_dir(follow_symlinks=False) and name not in plan and _is_cache(Path(entry.path))
+            if name not in plan and not is_cache:
+                remove(entry.path)
+        for name, wanted in plan.items():
+            path = f"{folder}{os.sep}{name}"
+            if isinstance(wanted, dict):
+                self._make_folder(path, wanted)
+            elif isinstance(wanted, Cache):
+                if _ensure_folder(Path(path)) and self.places.reach is not Reach.OVERLAYS:
+                    self.fill_cache(wanted.source, Path(path))
+            elif name not in present or self._placed.get(path) != (wanted, _state(path)):
+                if name in present:
+                    remove(path)
+                if isinstance(wanted, File) and not os.access(wanted.source, os.R_OK):
+                    continue
+                self._place(Path(path), wanted)
+                with suppress(FileNotFoundError):
+                    self._placed[path] = wanted, _state(path)
+
+    def _place(self, path: Path, wanted: File | Text | Link) -> None:
+        if isinstance(wanted, Link):
+            _link_or_copy(path, Path(wanted.target))
+            return
+        if isinstance(wanted, Text):
+            with path.open("xb") as file:
+                file.write(wanted.data)
+            mode, modified = wanted.mode, time.time_ns()
+        else:
+            shutil.copyfile(wanted.source, path)
+            modified, _, mode = wanted.version
+            if self.places.reach is Reach.LINKS and path.suffix == ".rs":
+                # What cargo built at the workspace's path may hold that path.
+                modified = time.time_ns()
+        if (earlier := self._times.get(str(path))) is not None:
+            # Caches trust a file's time, and some of them only its whole seconds.
+            modified = max(time.time_ns(), (earlier // _SECOND + 1) * _SECOND)
+        self._times[str(path)] = modified
+        path.chmod(stat.S_IMODE(mode) & 0o777 | 0o600)
+        os.utime(path, ns=(modified, modified))
+
+
+def _is_cache(folder: Path) -> bool:
+    return known_bulk(folder) is Bulk.CACHE
+
+
+def _ensure_folder(folder: Path) -> bool:
+    """Whether it had to be made."""
+    with suppress(FileNotFoundError):
+        mode = folder.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            if mode & 0o700 != 0o700:
+                folder.chmod(0o755)
+            return False
+        remove(folder)
+    folder.mkdir()
+    return True
+
+
+def _state(path: str) -> tuple[int, ...]:
+    found = os.lstat(path)
+    return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _linked(path: Path, target: Path) -> bool:
+    try:
+        path.symlink_to(target, target_is_directory=os.name == "nt" and (path.parent / target).is_dir())
+    except OSError:
+        return False
+    return True
+
+
+def _link_or_copy(path: Path, target: Path) -> None:
+    if not _linked(path, target) and (path.parent / target).is_file():
+        shutil.copy2(path.parent / target, path)

@@ -1,0 +1,1 @@
+"""One file a sandbox, and the choice among them."""
