@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from local_coding_slm.backends.base import ChatRequest, Completion, Message
+from local_coding_slm.backends.base import TEMPERATURE, ChatRequest, Completion, Message
 from local_coding_slm.backends.faults import looping
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.loops import LoopWatch
@@ -17,6 +17,7 @@ from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.secrets import check_text
 from local_coding_slm.pool.health import Offer
 from local_coding_slm.pool.pool import Pool, own_copy
 from local_coding_slm.pool.queue import Stuck, first_turn
@@ -51,6 +52,10 @@ class ModelCaller:
     """A batch's requests let every other call go first."""
     on_host: Callable[[str], None] = lambda host_id: None
     """Told which host has taken a request, each time that one does."""
+    temperature: float = TEMPERATURE
+    seed: int | None = None
+    guards_prompts: bool = False
+    """For a caller whose text has not come through `gather`."""
 
     @property
     def settings(self) -> Settings:
@@ -71,6 +76,9 @@ class ModelCaller:
         instruction: str = "",
     ) -> str:
         """A slot is held for this request alone. Any number may be asked at once. The last two are for `Expected`."""
+        for turn in messages if self.guards_prompts else ():
+            if turn.role == "user":
+                check_text("The prompt", turn.content)
         request = _Request(self, messages, max_tokens, schema)
         text = ""
         try:
@@ -150,7 +158,9 @@ class _Request:
             async with asyncio.timeout(self._seconds):
                 # After a long wait, this checks again that the model is there and runs on the host.
                 window = await backend.window(offer.tag)
-                request = ChatRequest(offer.tag, self.messages, limit, window, self.schema)
+                request = ChatRequest(
+                    offer.tag, self.messages, limit, window, self.schema, model.temperature, model.seed
+                )
                 with model.recorder.live.answer(host_id, offer.tag) as live:
                     completion = await backend.chat(request, partial(self._take_text, live.write, watch, offer.tag))
         except TimeoutError:

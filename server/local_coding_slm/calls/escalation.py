@@ -1,7 +1,5 @@
 """What follows one of the six failures that say nothing about the task: at most one escalation a call."""
 
-from datetime import UTC, datetime
-
 from local_coding_slm.calls.completion import ModelCaller, Work
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer
@@ -30,9 +28,7 @@ async def run_with_escalation(work: Work, pool: Pool, tier: Tier, recorder: Reco
         # A call that has written part of its output cannot restart cleanly.
         can_restart = tier == "fast" and failure.code is not Code.CONNECTION_FAILURE and "output" not in failure.details
         target = pool.settings.escalate_to if can_restart else "premium"
-        fired_at = datetime.now(UTC).isoformat(timespec="seconds")
-        escalation = {"from": tier, "to": target, "reason": failure.code.value, "fired_at": fired_at}
-        recorder.escalated(escalation)
+        escalation = recorder.escalated(tier, target, failure.code.value)
         if target == "premium":
             repair = f" For the user: {failure.next_step}" if failure.code is Code.CONNECTION_FAILURE else ""
             failure.next_step = f"Do this task yourself; do not send it here again.{repair}"

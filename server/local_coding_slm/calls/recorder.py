@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from local_coding_slm.backends.base import Completion, Message
 from local_coding_slm.calls.requests import Answer
@@ -45,8 +46,10 @@ class Recorder:
         self.call.tier, self.call.model = tier, tag
         self._changed = True
 
-    def escalated(self, escalation: dict[str, str]) -> None:
-        self.call.escalation = escalation
+    def escalated(self, tier: str, target: str, reason: str) -> dict[str, str]:
+        fired_at = datetime.now(UTC).isoformat(timespec="seconds")
+        self.call.escalation = {"from": tier, "to": target, "reason": reason, "fired_at": fired_at}
+        return self.call.escalation
 
     def repaired(self) -> None:
         self.call.repairs += 1
@@ -65,9 +68,9 @@ class Recorder:
 
     def file_state(self, path: str, state: FileState, host: str | None = None, error: str | None = None) -> None:
         """A file keeps the host that it was last given."""
-        part = self._parts[path]
-        part.state, part.host, part.error = state, host or part.host, error and error[:_REASON_CHARACTERS]
-        self._changed = True
+        if part := self._parts.get(path):
+            part.state, part.host, part.error = state, host or part.host, error and error[:_REASON_CHARACTERS]
+            self._changed = True
 
     def time_left(self, seconds: float | None) -> None:
         self.call.seconds_left = seconds and round(seconds)

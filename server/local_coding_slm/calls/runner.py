@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
 
 from local_coding_slm.calls.completion import Work
 from local_coding_slm.calls.escalation import run_with_escalation
@@ -50,11 +51,12 @@ class CallRunner:
         if self.settings.log != "off":
             self._writer.save_server()
 
-    def begin(self, tool: str, client: str, origin: Origin, chars_inline: int) -> Recorder:
+    def begin(self, tool: str, client: str, origin: Origin, chars_inline: int, call_id: str = "") -> Recorder:
         settings = self.settings
         call = Call(
             tool, client, server_id=self._run.id, origin=origin, host=settings.host_id, chars_inline=chars_inline
         )
+        call.id = call_id or call.id
         recorder = Recorder(call, None if settings.log == "off" else self._writer, capture=settings.log == "full")
         if settings.log != "off":
             recorder.live = LiveCall(call.id, self._audience)
@@ -88,7 +90,21 @@ class CallRunner:
                     "Do the work yourself. The operator resumes with `local-coding-slm mode local-first`.",
                 )
             tier, work = await prepare(pool.widest)
-            return await run_with_escalation(work, pool, tier, recorder)
+            return await run_with_escalation(
+                lambda model: work(replace(model, on_host=self._refuse_if_paused)), pool, tier, recorder
+            )
+
+    def _refuse_if_paused(self, host_id: str) -> None:
+        """A call may make requests for an hour, and the operator who pauses wants the host back now."""
+        if self.settings.mode == "premium-only":
+            raise SlmError(
+                Code.DELEGATION_PAUSED,
+                "The operator paused delegation (mode premium-only) before this call was done.",
+                "Do the rest yourself. The operator resumes with `local-coding-slm mode local-first`.",
+            )
+
+    async def aclose(self) -> None:
+        await self._pool.aclose()
 
     def pool(self) -> AbstractAsyncContextManager[Pool]:
         settings = self._live.current()

@@ -55,6 +55,7 @@ class Settings(HostConfig):
     mode: Annotated[Mode, AnyCase] = Field(default="local-first", alias="SLM_MODE")
     escalate_to: Annotated[Literal["premium", "strong"], AnyCase] = Field(default="premium", alias="SLM_ESCALATE_TO")
     repairs: int = Field(default=1, ge=0, le=3, alias="SLM_REPAIRS")
+    attempts: int = Field(default=3, ge=1, le=10, alias="SLM_ATTEMPTS")
     warm_up: bool = Field(default=True, alias="SLM_WARM_UP")
     reply_within: Seconds | None = Field(default=None, alias="SLM_REPLY_WITHIN")
     root: str | None = Field(default=None, alias="SLM_ROOT")
@@ -66,6 +67,10 @@ class Settings(HostConfig):
     """For each key that is set, the environment or the file that set it."""
     others: tuple[SavedHost, ...] = ()
     """The profiles that `more_hosts` names."""
+
+    def attempts_each(self, asked: int | None = None) -> int:
+        """For a job's units. `asked` is a command's --attempts."""
+        return asked or (self.attempts if self.repairs else 1)
 
     def each_host(self) -> list["Settings"]:
         """These settings as they hold on each host in use, beginning with the first."""

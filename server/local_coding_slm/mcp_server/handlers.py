@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import time
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -84,16 +83,7 @@ class Handlers:
         # Files, schemas and long text could hold up other calls; a thread would only slow the rest.
         slow = uses_files or "jsonSchema" in raw or recorder.call.chars_inline > _QUICK_TO_CHECK_CHARACTERS
         work = await asyncio.to_thread(build) if slow else build()
-        return request.model, lambda model: work(replace(model, on_host=self._refuse_if_paused))
-
-    def _refuse_if_paused(self, host_id: str) -> None:
-        """A call may make requests for an hour, and the operator who pauses wants the host back now."""
-        if self._runner.settings.mode == "premium-only":
-            raise SlmError(
-                Code.DELEGATION_PAUSED,
-                "The operator paused delegation (mode premium-only) before this call was done.",
-                "Do the rest yourself. The operator resumes with `local-coding-slm mode local-first`.",
-            )
+        return request.model, work
 
     async def _collect(self, context: Context, job: Job, offset: int, *, first_request: bool) -> types.CallToolResult:
         quirks, call_id = quirks_of(_client_name(context)), job.recorder.call.id

@@ -1,0 +1,1 @@
+"""Jobs of small units: choose units, ask, gate, try again, assemble."""

@@ -1,0 +1,62 @@
+"""What a kind adds to serve a batch: a file's units, and the file that its good units make."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from local_coding_slm.calls.inputs import Source
+from local_coding_slm.jobs.job import Candidate, Finding, Kind, U, Unit, Verdict
+from local_coding_slm.languages.document import Document, document_of
+from local_coding_slm.workspace.root import Workspace
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What all of a job's requests have in common. A kind is made from it."""
+
+    task: str
+    workspace: Workspace | None = None
+    context: tuple[Source, ...] = ()
+    style: str = ""
+    only: str | None = None
+    matching: re.Pattern[str] | None = None
+    missing: bool = False
+
+    def matches(self, text: str) -> bool:
+        return self.matching is None or self.matching.search(text) is not None
+
+
+@dataclass(frozen=True, eq=False)
+class JobFile:
+    source: Source
+    """With its selection, if it has one."""
+    target: str
+    """The file to write, which is the source's own path for an edit."""
+    existing: Source | None
+    """The target as it is now; None for a new file."""
+
+    @cached_property
+    def document(self) -> Document | None:
+        return document_of(self.source.path, self.source.text)
+
+
+@dataclass(frozen=True)
+class Assembled:
+    text: str
+    """All of the target, with line feeds alone. The job gives it the line endings and encoding that it had."""
+    refused: Mapping[Unit, Finding] = field(default_factory=dict)
+    """The units that were left out after all, as they do not go with the others."""
+    account: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    proofs: tuple[str, ...] = ()
+    left_out: int = 0
+
+
+class FileKind(Kind[U], Protocol[U]):
+    def units(self, file: JobFile) -> Mapping[U, Verdict | None]:
+        """In the file's order, each with None if it must be asked for. An SlmError fails the file."""
+
+    def assemble(self, file: JobFile, good: Sequence[tuple[U, Candidate]]) -> Assembled:
+        """Called once for a file that has any good unit. They come in the file's order."""

@@ -1,0 +1,1 @@
+"""What a job can be about, a file for each kind."""

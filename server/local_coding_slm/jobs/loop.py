@@ -1,0 +1,181 @@
+"""The one loop: ask for a group of units, read, gate, and try the failed ones again."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Generic
+
+from local_coding_slm.backends.base import Message
+from local_coding_slm.calls import budget
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.job import (
+    Asker,
+    Candidate,
+    Finding,
+    Job,
+    Outcome,
+    Prompt,
+    Reply,
+    Stop,
+    U,
+    Unanswered,
+    Verdict,
+)
+from local_coding_slm.jobs.pace import OUT_OF_TIME, Pace
+
+NOT_REACHED = Finding("not_done", "The job ended before this was done.")
+WAITING = Finding("waiting", "Its question waits for an answer.", final=True)
+_HEAT_STEP, _MOST_HEAT = 0.3, 0.9
+# For each slot: one request at the host, and one queued behind it. As many answers again may be at the gates.
+_ASKING_PER_SLOT, _OPEN_PER_SLOT = 2, 4
+_FINDINGS_TOLD = 4
+
+log = logging.getLogger(__name__)
+
+
+async def run_job(job: Job[U], *askers: Asker) -> Stop | None:
+    """Fills `job.outcomes`, also when it is cancelled. Each further asker gets the units left, together."""
+    stop = None
+    try:
+        for asker in askers:
+            left = [unit for unit in job.left() if not _is_final(job.outcomes.get(unit))]
+            if not left or stop is OUT_OF_TIME:
+                break
+            try:
+                window = await asker.window()
+            except SlmError as error:
+                pace = Pace()
+                pace.requested(error)
+                return pace.stop or Stop(error.message, error.next_step, error)
+            stop = await _Round(job, asker, window).run(left)
+    finally:
+        for unit in job.units:
+            job.outcomes.setdefault(unit, Outcome(NOT_REACHED))
+    return stop
+
+
+def with_findings(prompt: Prompt, earlier: Sequence[Outcome], window: int) -> Prompt:
+    """The prompt as a repair: with the last answer, if there is room for it, and what was wrong with it."""
+    told = {each.verdict.message: each.answer for each in earlier if isinstance(each.verdict, Finding) and each.answer}
+    if not told:
+        return prompt
+    findings = " ".join(list(told)[:_FINDINGS_TOLD])
+    complaint = f"That answer cannot be used. {findings}\nAnswer again in the same form, with that corrected."
+    messages = [*prompt.messages, Message("assistant", next(iter(told.values()))), Message("user", complaint)]
+    if budget.estimate_prompt(messages) + prompt.max_tokens > window:
+        *opening, last = prompt.messages
+        messages = [*opening, Message("user", f"{last.content}\n\nYou have answered once. {complaint}")]
+    return replace(prompt, messages=messages)
+
+
+def _is_final(outcome: Outcome | None) -> bool:
+    return outcome is not None and isinstance(outcome.verdict, Finding) and outcome.verdict.final
+
+
+class _Round(Generic[U]):
+    """All of a job's attempts with one asker."""
+
+    def __init__(self, job: Job[U], asker: Asker, window: int) -> None:
+        self._job, self._asker, self._window = job, asker, window
+        self._waiting: deque[tuple[Sequence[U], int]] = deque()
+        self._asking = asyncio.Semaphore(asker.slots * _ASKING_PER_SLOT)
+        self._requests: set[asyncio.Task[object]] = set()
+        self._pace = Pace()
+
+    async def run(self, units: Sequence[U]) -> Stop | None:
+        self._waiting += await asyncio.to_thread(self._grouped, units, 0)
+        running: set[asyncio.Task[None]] = set()
+        try:
+            while True:
+                while self._waiting and not self._pace.stop and len(running) < self._asker.slots * _OPEN_PER_SLOT:
+                    running.add(asyncio.create_task(self._attempt(*self._waiting.popleft())))
+                if not running:
+                    return self._pace.stop if self._job.left() else None
+                seconds = None if self._job.deadline is None else self._job.deadline - time.monotonic()
+                ended, running = await asyncio.wait(running, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+                if not ended:
+                    return OUT_OF_TIME
+                for task in ended:
+                    if not task.cancelled():
+                        task.result()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    def _grouped(self, units: Sequence[U], attempt: int) -> list[tuple[Sequence[U], int]]:
+        files = (list(same) for _, same in itertools.groupby(units, lambda unit: unit.path))
+        return [(group, attempt) for file in files for group in self._job.kind.groups(file, self._window, attempt)]
+
+    async def _attempt(self, group: Sequence[U], attempt: int) -> None:
+        job, answer = self._job, ""
+        verdicts: dict[U, Verdict]
+        try:
+            earlier = [job.outcomes[unit] for unit in group] if attempt else []
+            prompt = await asyncio.to_thread(job.kind.prompt, group, self._window, earlier)
+            if attempt:
+                heat = max(prompt.temperature, min(prompt.temperature + attempt * _HEAT_STEP, _MOST_HEAT))
+                prompt = replace(prompt, temperature=round(heat, 2), seed=job.seed + attempt)
+            if (reply := await self._ask(prompt, group[0].path)) is None:
+                return
+            if isinstance(reply, Finding):
+                verdicts = dict.fromkeys(group, reply)
+            else:
+                answer = reply.text
+                verdicts = dict(zip(group, await asyncio.to_thread(job.kind.read, group, reply), strict=True))
+        except SlmError as error:
+            verdicts = dict.fromkeys(group, Finding.of(error, final=True))
+        except Exception as fault:
+            log.exception("A unit of a job failed unexpectedly.")
+            own = SlmError(Code.HOST_ERROR, f"The server itself failed ({type(fault).__name__}).", "Do it yourself.")
+            verdicts = dict.fromkeys(group, Finding.of(own, final=True))
+        for gate in job.gates:
+            if candidates := {unit: each for unit, each in verdicts.items() if isinstance(each, Candidate)}:
+                verdicts |= await gate(candidates)
+        self._settle(verdicts, answer, attempt)
+
+    async def _ask(self, prompt: Prompt, path: str) -> Reply | Finding | None:
+        """None if the job has stopped, which says nothing of these units."""
+        async with self._asking:
+            if self._pace.stop:
+                return None
+            self._requests.add(request := asyncio.ensure_future(self._asker.answer(prompt, path)))
+            try:
+                reply = await request
+            except Unanswered:
+                return WAITING
+            except SlmError as error:
+                self._pace.requested(error)
+                if error.code is Code.DELEGATION_PAUSED:
+                    return None
+                if self._pace.stop and self._pace.stop.cause is error:
+                    for other in self._requests:
+                        other.cancel()
+                return Finding.of(error, final=error.code in (Code.INPUT_TOO_LARGE, Code.SECRET_DETECTED))
+            finally:
+                self._requests.remove(request)
+            self._pace.requested(None)
+            return reply
+
+    def _settle(self, verdicts: dict[U, Verdict], answer: str, attempt: int) -> None:
+        job, again = self._job, []
+        findings = [each for each in verdicts.values() if isinstance(each, Finding)]
+        if not attempt and (answer or not findings[0].final):
+            self._pace.first_answered(findings[0] if len(findings) == len(verdicts) else None)
+        for unit, verdict in verdicts.items():
+            attempts = (job.outcomes[unit].attempts if unit in job.outcomes else 0) + 1
+            job.outcomes[unit] = Outcome(verdict, answer if isinstance(verdict, Finding) else "", attempts)
+            if isinstance(verdict, Finding) and not verdict.final and attempt + 1 < job.attempts:
+                again.append(unit)
+            else:
+                job.on_outcome(unit, job.outcomes[unit])
+        groups = self._grouped(again, attempt + 1)
+        # At once, while the host has the prompt in its cache; but a job with no success yet tries other units first.
+        if self._pace.good:
+            self._waiting.extendleft(reversed(groups))
+        else:
+            self._waiting += groups
