@@ -8,6 +8,7 @@ from pathlib import Path
 from local_coding_slm.errors import SlmError
 from local_coding_slm.guard.secret_shapes import TOKENS
 from local_coding_slm.guard.secrets import find_secret
+from local_coding_slm.guard.withholding import masked
 from local_coding_slm.tasks.text.chunks import split_text
 from local_coding_slm.workspace.reading import read_text
 from local_coding_slm.workspace.root import Workspace
@@ -25,6 +26,14 @@ SCANNED = {
     "assignments": "password=",
     "env names": "A_KEY=$a ",
     "spaces": "token" + " " * 999,
+}
+MASKED = {
+    "passwords": "password: hunter2\n",
+    "one line of names": "token=token ",
+    "open quotes": "password:'\\",
+    "open blocks": "password:\n\n",
+    "open templates": "password: {{<%${\n",
+    "secrets' data": "kind: Secret\ndata:\n",
 }
 CHUNKED = {
     "paragraphs": "Some words here.\n\n",
@@ -58,6 +67,11 @@ def scanning(unit, size):
     return lambda: find_secret(text)
 
 
+def masking(unit, size):
+    text = repeated(unit, size)
+    return lambda: masked("a.yml", text)
+
+
 def chunking(unit, size):
     text = repeated(unit, size)
     return lambda: list(split_text(text, 7000))
@@ -65,6 +79,7 @@ def chunking(unit, size):
 
 def main():
     report("Secret scan", MIB, SCANNED, scanning)
+    report("Withholding", MIB, MASKED, masking)
     report("Chunking", MIB, CHUNKED, chunking)
     with tempfile.TemporaryDirectory() as folder:
         path, place = Path(folder, "t.csv"), Workspace(Path(folder)).locate("t.csv")

@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 from local_coding_slm.backends.base import TEMPERATURE, ChatRequest, Completion, Message
 from local_coding_slm.backends.faults import looping
 from local_coding_slm.calls import budget
+from local_coding_slm.calls.inputs import Source
 from local_coding_slm.calls.loops import LoopWatch
 from local_coding_slm.calls.non_answers import Expected, answer_text
 from local_coding_slm.calls.recorder import Recorder
@@ -18,6 +19,7 @@ from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_text
+from local_coding_slm.guard.withholding import StandIns
 from local_coding_slm.pool.health import Offer
 from local_coding_slm.pool.pool import Pool, own_copy
 from local_coding_slm.pool.queue import Stuck, first_turn
@@ -56,6 +58,11 @@ class ModelCaller:
     seed: int | None = None
     guards_prompts: bool = False
     """For a caller whose text has not come through `gather`."""
+    stand_ins: StandIns = field(default_factory=lambda: StandIns(()))
+
+    def withholding(self, sources: Iterable[Source]) -> "ModelCaller":
+        """Its prompts have stand-ins for the secret values of these files, and its answers have the values again."""
+        return replace(self, stand_ins=StandIns([(source.path, source.text) for source in sources]))
 
     @property
     def settings(self) -> Settings:
@@ -76,18 +83,20 @@ class ModelCaller:
         instruction: str = "",
     ) -> str:
         """A slot is held for this request alone. Any number may be asked at once. The last two are for `Expected`."""
-        for turn in messages if self.guards_prompts else ():
+        hidden = [replace(turn, content=self.stand_ins.hide(turn.content)) for turn in messages]
+        for turn in hidden if self.guards_prompts else ():
             if turn.role == "user":
                 check_text("The prompt", turn.content)
-        request = _Request(self, messages, max_tokens, schema)
+        request = _Request(self, hidden, max_tokens, schema)
         text = ""
         try:
             tag, completion = await request.served()
             text = completion.text
         finally:
-            self.recorder.exchanged(messages, text)
+            self.recorder.exchanged(hidden, text)
         if self.background:
             await asyncio.sleep(_HANDOVER_SECONDS)
+        completion = replace(completion, text=self.stand_ins.restore(text))
         return answer_text(
             completion, tag, max_tokens, Expected(messages[-1].content, schema is not None, given, instruction)
         )

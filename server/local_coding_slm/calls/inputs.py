@@ -11,6 +11,7 @@ from local_coding_slm.calls.budget import MAX_TEXT_BYTES, too_large
 from local_coding_slm.calls.requests import FileArgument
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_file, check_text
+from local_coding_slm.guard.withholding import masked
 from local_coding_slm.workspace.expansion import expand, without_selector
 from local_coding_slm.workspace.reading import read_text
 from local_coding_slm.workspace.root import Workspace, check_path_text
@@ -36,6 +37,10 @@ class Source:
     @property
     def selected(self) -> str:
         return "…\n".join(excerpt(self.text, lines) for lines in self.selection) or self.text
+
+    def masked(self) -> "Source":
+        """Without its secret values, for an answer that is only read."""
+        return replace(self, exact=masked(self.path, self.text))
 
 
 def plain(text: str) -> str:

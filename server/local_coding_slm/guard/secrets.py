@@ -90,7 +90,7 @@ def _findings(text: str, template: bool) -> Iterator[tuple[str, int]]:
         user, password = match.groups()
         if password != user and _is_password(password, template):
             yield "password in a URL", match.start()
-    yield from (("authorization header", at.start()) for at in _AUTHORIZATION.finditer(text) if _is_generated(at[1]))
+    yield from (("authorization header", at.start()) for at in _AUTHORIZATION.finditer(text) if is_generated(at[1]))
     lowered = text.lower()
     if any(word in lowered for word in _SECRET_WORDS):
         yield from _named_values(text, template)
@@ -107,19 +107,19 @@ def _named_values(text: str, template: bool) -> Iterator[tuple[str, int]]:
     for match in _CONNECTION_STRING.finditer(text):
         if _is_password(match[1], template):
             yield "password in a connection string", match.start()
-    yield from (("assigned secret", at.start()) for at in _ASSIGNED.finditer(text) if _is_generated(at[1] or at[2]))
+    yield from (("assigned secret", at.start()) for at in _ASSIGNED.finditer(text) if is_generated(at[1] or at[2]))
 
 
 def _is_password(value: str, template: bool) -> bool:
     if template:
-        return len(value) >= 16 and _is_generated(value)
+        return len(value) >= 16 and is_generated(value)
     is_code = re.match(
         r"0x[0-9A-Fa-f]{1,16}$|[\w.]+[(\[]|[a-z_]+\)$|[A-Za-z_]+(\.[A-Za-z_]+)+$|[A-Z]+(_[A-Z]+)+$", value
     )
     return len(value) >= 5 and not is_code and not _STAND_IN.search(value)
 
 
-def _is_generated(value: str) -> bool:
+def is_generated(value: str) -> bool:
     """Random strings keep changing between digits, capitals and small letters; names and words do not."""
     runs = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", value)
     short_runs = sum(map(len, runs)) < 3.4 * len(runs)

@@ -12,6 +12,7 @@ from local_coding_slm.config.settings import load_settings
 from local_coding_slm.journal.records import Call
 from local_coding_slm.tasks.find.work import FindRequest, FindWork
 from local_coding_slm.workspace.root import Workspace
+from tests.support.config_files import CONFIG_FILES
 from tests.support.fake_secrets import fake_secrets
 from tests.support.scripted_ollama import answer, prompt_of
 
@@ -79,6 +80,20 @@ def test_secrets_reach_neither_model_nor_reply_and_what_is_skipped_is_named(serv
     assert "delay_twice" in prompt_of(ollama.chats[0])
     for line in ("Skipped, secret: .env", "leaky.py line 1", "not text: logo.png", "over 50 MiB: huge.log"):
         assert line in text
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        *((name, CONFIG_FILES[name]) for name in ("docker-compose.yml", "settings.py", "appsettings.json")),
+        ("pod.yaml:2-3", "- name: DB_PASSWORD\n  value: §\n- name: billing\n"),
+        ("app.log", "2026-01-01 10:00:00 billing password=§ ok\n"),
+    ],
+)
+def test_a_password_is_withheld_and_the_lines_around_it_are_found(server, ollama, project, name, form):
+    (project / name.partition(":")[0]).write_text(form.replace("§", "Tr0ub4dor"))
+    for text in (find(server, "What is the billing password?", files=[name]).text, prompt_of(ollama.chats[0])):
+        assert ("billing" in text, "[withheld]" in text, "Tr0ub4dor" in text) == (True, True, False)
 
 
 def test_a_request_has_twelve_files_at_most(server, ollama, project):

@@ -126,7 +126,7 @@ class BatchRun:
             target=None if item.is_edit else item.target,
             tool="local_generate_tests" if not item.is_edit and is_test_file(item.target) else self._shared.tool,
         )
-        proposal = await propose(assignment, model)
+        proposal = await propose(assignment, model.withholding([*sources, *assignment.context]))
         if problem := next((problem for problem in proposal.problems if problem.kind != "no_change"), None):
             return FileResult(failure=Failure(problem.kind, f"{problem}."))
         if stray := next((change for change in proposal.changes if change.path != item.target), None):

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.completion import ModelCaller
-from local_coding_slm.calls.inputs import FindWorkspace, characters_read, gather
+from local_coding_slm.calls.inputs import FindWorkspace, Source, characters_read, gather
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Name, Request, Words
 from local_coding_slm.config.settings import Settings
@@ -46,7 +46,8 @@ class ReadingWork:
     def __init__(
         self, request: ReadingRequest, settings: Settings, workspace: FindWorkspace, recorder: Recorder
     ) -> None:
-        self._assignment = _described(_assignment(request, workspace, recorder), recorder)
+        assignment = _described(_assignment(request, workspace, recorder), recorder)
+        self._assignment = replace(assignment, sources=tuple(source.masked() for source in assignment.sources))
         self._window, self._question = settings.num_ctx, _first_question(self._assignment, settings.num_ctx)
 
     async def __call__(self, model: ModelCaller) -> Answer:
@@ -79,6 +80,9 @@ class WritingWork:
 
     async def __call__(self, model: ModelCaller) -> Answer:
         assignment = self._assignment
+        # A revision shows files as the earlier patch left them.
+        drafted = [Source(path, text, inline=True) for path, text in assignment.first_draft.files.items() if text]
+        model = await asyncio.to_thread(model.withholding, [*assignment.sources, *drafted])
         proposal = await propose(assignment, model, self._question if model.window == self._window else None)
         if assignment.workspace and proposal.changes:
             try:

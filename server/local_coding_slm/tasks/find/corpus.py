@@ -12,6 +12,7 @@ from local_coding_slm.calls.inputs import plain
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secret_files import is_template
 from local_coding_slm.guard.secrets import check_text, find_secret
+from local_coding_slm.guard.withholding import masked
 from local_coding_slm.tasks.find.logs import has_log_name
 from local_coding_slm.tasks.find.passages import Passage
 from local_coding_slm.workspace.decoding import decoded
@@ -53,11 +54,12 @@ class Corpus:
                 raise too_large("The files have more than 1 GiB of text.", "Name the folders to search.")
         return data
 
-    def open(self, name: str) -> bytes:
-        """A reading whose lines may be shown, in UTF-8."""
+    def open(self, name: str, *, masking: bool) -> bytes:
+        """In UTF-8. A value may be named lines before it, so a document is masked whole; a log is too long for that."""
         data = self._read(name) or b""
         data = data if data.isascii() else _as_utf8(data)
         self._key_lines[name] = list(_lines_of_keys(data))
+        data = masked(name, data.decode()).encode() if masking else data
         return _selected(name, data, self.selectors[name]) if name in self.selectors else data
 
     def holds_secret(self, passage: Passage) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from local_coding_slm.calls.inputs import plain
+from local_coding_slm.guard.withholding import masked
 from local_coding_slm.tasks.find.corpus import Corpus
 from local_coding_slm.tasks.find.logs import folded, is_log
 from local_coding_slm.tasks.find.passages import Passage, by_definitions, by_paragraphs
@@ -39,11 +40,11 @@ def search(corpus: Corpus, names: Sequence[str], query: Query) -> Candidates:
     cut: dict[str, list[Passage]] = {}
     room, log_room = _BYTES_READ_CLOSELY, _LOG_BYTES_READ_CLOSELY
     for name in rank_files(counts, corpus.sizes, query)[:_FILES_READ_CLOSELY]:
-        if is_log(name, data := corpus.open(name)):
+        if is_log(name, data := corpus.open(name, masking=False)):
             if (log_room := log_room - len(data)) >= 0:
                 cut[name] = folded(name, data, query)
         elif room > 0:
-            texts[name], room = plain(data.decode()), room - len(data)
+            texts[name], room = plain(corpus.open(name, masking=True).decode()), room - len(data)
             cut[name] = by_paragraphs(name, texts[name])
     ranked = rank_passages([passage for passages in cut.values() for passage in passages], query)
     if parsed := {name: by_definitions(name, texts[name]) for name in _worth_parsing(ranked, texts)}:
@@ -72,7 +73,12 @@ def _best(corpus: Corpus, ranked: Iterable[Passage]) -> Candidates:
     withheld: list[Passage] = []
     for passage in ranked:
         if len({passage.path, *(each.path for each in passages)}) <= _MOST_FILES:
-            (withheld if corpus.holds_secret(passage) else passages).append(passage)
+            shown = _masked(passage) if passage.in_log else passage
+            (withheld if corpus.holds_secret(shown) else passages).append(shown)
         if len(passages) == MOST_PASSAGES:
             break
     return Candidates(tuple(passages), tuple(withheld))
+
+
+def _masked(passage: Passage) -> Passage:
+    return replace(passage, lines=tuple(masked(passage.path, passage.text).split("\n")))

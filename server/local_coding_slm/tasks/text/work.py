@@ -9,7 +9,7 @@ from pydantic import Field
 from local_coding_slm.backends.base import Message
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.completion import ModelCaller
-from local_coding_slm.calls.inputs import FindWorkspace, characters_read, gather, plain
+from local_coding_slm.calls.inputs import FindWorkspace, Source, characters_read, gather
 from local_coding_slm.calls.non_answers import is_refusal
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Request, Words
@@ -57,6 +57,9 @@ class TextWork:
         sources = gather(
             {"instruction": request.instruction, "text": request.text}, request.files, MAX_FILES, workspace
         )
+        self._material = [Source("", request.text, inline=True), *sources]
+        # A transformed text may be saved in the place of its input, so it must come back with its values.
+        given, *sources = self._material if request.kind == "transform" else map(Source.masked, self._material)
         self._files = {source.path: source.text for source in sources}
         self._schema = None
         self._form = ""
@@ -68,7 +71,7 @@ class TextWork:
             check_text("jsonSchema", self._schema.text)
             self._form = f"Reply with JSON alone, valid under this schema: {self._schema.text}"
         recorder.describe(request.instruction, [source.path for source in sources], characters_read(sources))
-        parts = [plain(request.text), *(f"File {source.path}:\n{source.selected}" for source in sources)]
+        parts = [given.text, *(f"File {source.path}:\n{source.selected}" for source in sources)]
         self._text = "\n\n".join(filter(None, parts))
         if not self._text.strip() and request.kind != "free":
             raise SlmError(Code.INVALID_INPUT, f"There is nothing to {request.kind}.", "Pass text or files.")
@@ -76,6 +79,8 @@ class TextWork:
         self._room(settings.num_ctx)
 
     async def __call__(self, model: ModelCaller) -> Answer:
+        if self._request.kind == "transform":
+            model = model.withholding(self._material)
         room, cap = self._room(model.window), budget.answer_cap(model.window)
         text, how, notes = self._text, "", []
         if self._tokens > room:
