@@ -12,6 +12,7 @@ from local_coding_slm.calls.requests import FileArgument
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_file, check_text
 from local_coding_slm.guard.withholding import masked
+from local_coding_slm.workspace.decoding import BOM
 from local_coding_slm.workspace.expansion import expand, without_selector
 from local_coding_slm.workspace.reading import read_text
 from local_coding_slm.workspace.root import Workspace, check_path_text
@@ -45,7 +46,7 @@ class Source:
 
 def plain(text: str) -> str:
     """As the model sees it: no byte order mark, and line feeds alone."""
-    return text.removeprefix("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n")
+    return text.removeprefix(BOM).replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def gather(

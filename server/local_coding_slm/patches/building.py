@@ -7,6 +7,7 @@ from local_coding_slm.patches.diffs import file_diff, line_counts, unified_diff
 from local_coding_slm.patches.patch import Change, Patch, fingerprint
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.targets import check_change, check_distinct
+from local_coding_slm.workspace.decoding import declared_in
 from local_coding_slm.workspace.root import Workspace
 
 
@@ -41,6 +42,8 @@ def make_change(
     sources: Sequence[str] = (),
 ) -> Change:
     """Both texts are exact: in `encoding`, they are the file's bytes."""
+    if base is None and after and not renamed_from:
+        encoding = declared_in(path, after)
     before = None if base is None else fingerprint(base.encode(encoding))
     return Change(path, before, after, named, base, encoding, renamed_from, tuple(sources))
 

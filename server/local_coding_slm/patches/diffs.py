@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from local_coding_slm.calls.inputs import plain
 from local_coding_slm.patches.alignment import Opcode, line_opcodes
+from local_coding_slm.workspace.decoding import BOM
 
-_BOM = "\ufeff"
 _CONTEXT = 3
 
 
@@ -40,7 +40,7 @@ def in_style_of(old: str, new: str) -> str:
         return new
     if "\r" in old and "\n" not in old:
         return in_style_of(old.replace("\r", "\n"), new).replace("\n", "\r")
-    exact = split_lines(old.removeprefix(_BOM))
+    exact = split_lines(old.removeprefix(BOM))
     lines = split_lines(new.removesuffix("\n") + "\n")
     crlf = old.count("\r\n")
     styled = [line[:-1] + "\r\n" for line in lines] if crlf * 2 > old.count("\n") else list(lines)
@@ -51,7 +51,7 @@ def in_style_of(old: str, new: str) -> str:
     text = "".join(styled)
     if not old.endswith("\n"):
         text = text.removesuffix("\n").removesuffix("\r")
-    return _BOM + text.removeprefix(_BOM) if old.startswith(_BOM) else text
+    return BOM + text.removeprefix(BOM) if old.startswith(BOM) else text
 
 
 def split_lines(text: str) -> list[str]:

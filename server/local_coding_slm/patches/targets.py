@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.patches.patch import Change, fingerprint
+from local_coding_slm.workspace.decoding import decoded, is_python, plain_name
 from local_coding_slm.workspace.reading import check_not_secret, read_bytes
 from local_coding_slm.workspace.root import Workspace, WorkspacePath
 
@@ -18,8 +20,22 @@ def check_change(workspace: Workspace, change: Change) -> WorkspacePath:
     present = content_of(located)
     if present == encoded(change):
         raise refusal(f"{located.name} already has this change.")
+    if present and present.decode(change.encoding, "replace") == change.base and fingerprint(present) != change.before:
+        message = f"{located.name} cannot be written back byte for byte in {plain_name(change.encoding)}."
+        raise refusal(message, "Save it as UTF-8, or make the change yourself.")
     check_unchanged(located, present, change)
+    _check_reads_back(change)
     return located
+
+
+def _check_reads_back(change: Change) -> None:
+    """An edit may drop a coding line, and some codecs put a similar character for one that they lack."""
+    if (data := change.data) and is_python(change.path):
+        with suppress(ValueError):
+            if decoded(data, change.path).text == change.after:
+                return
+        encoding = plain_name(change.encoding)
+        raise refusal(f"{change.path} is in {encoding}, and Python would not read the new text as it is written.")
 
 
 def locate_target(workspace: Workspace, change: Change) -> WorkspacePath:
@@ -44,8 +60,8 @@ def encoded(change: Change) -> bytes | None:
     try:
         return change.data
     except UnicodeEncodeError as error:
-        character = f"U+{ord(error.object[error.start]):04X}"
-        raise refusal(f"{change.path} is in {change.encoding}, which cannot hold the character {character}.") from None
+        encoding, character = plain_name(change.encoding), f"U+{ord(error.object[error.start]):04X}"
+        raise refusal(f"{change.path} is in {encoding}, which cannot hold the character {character}.") from None
 
 
 def check_unchanged(located: WorkspacePath, present: bytes | None, change: Change) -> None:

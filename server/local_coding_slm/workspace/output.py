@@ -37,7 +37,7 @@ class OutputFolder:
         writer = csv.writer(text, delimiter=table.separator)
         writer.writerows([f"'{cell}" if _is_formula(cell) else cell for cell in row] for row in rows)
         # Excel reads UTF-8 only after a byte order mark.
-        plain = table.encoding in ("utf_8", "ascii") and not table.has_bom
+        plain = table.encoding == "utf-8" and not table.has_bom
         stem = re.sub(r"[^\w-]+", "-", PurePosixPath(source).stem)[:40].strip("-") or "table"
         name = f"{stem}-labelled-{secrets.token_hex(4)}.{'tsv' if source.lower().endswith('.tsv') else 'csv'}"
         folder = self._prepare()

@@ -1,12 +1,11 @@
 """Reading regular text files, within a limit."""
 
-import codecs
 import os
 import stat
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_file_name
-from local_coding_slm.workspace.decoding import decoded
+from local_coding_slm.workspace.decoding import Decoded, decoded
 from local_coding_slm.workspace.root import WorkspacePath
 
 # Should the file be swapped after its check, a FIFO must not block and a link must not be followed.
@@ -41,19 +40,19 @@ def read_bytes(located: WorkspacePath, limit: int, too_large: str) -> bytes:
     raise SlmError(Code.INPUT_TOO_LARGE, f"{located.name} {too_large}.", "Send less at a time.")
 
 
-def read_text(located: WorkspacePath, limit: int) -> tuple[str, str]:
-    """The file's exact text, with its byte order mark and line endings; and the encoding that gives its bytes back."""
-    data = read_bytes(located, limit, "takes the call past its limit of 1 MiB of text")
-    text, found, _ = decoded(data) or ("\0", "", False)
-    if "\0" in text:
-        raise SlmError(
-            Code.INVALID_INPUT,
-            f"{located.name} is binary, or text in another encoding than UTF-8, UTF-16 or Windows-1252.",
-            "Pass only text files; save this one as UTF-8, or pass its content.",
-        )
-    utf_16 = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
-    encoding = {"utf_8": "utf-8", "utf_16": utf_16}.get(found, found)
-    return data.decode(encoding), encoding
+def read_text(located: WorkspacePath, limit: int) -> Decoded:
+    return as_text(located, read_bytes(located, limit, "takes the call past its limit of 1 MiB of text"))
+
+
+def as_text(located: WorkspacePath, data: bytes) -> Decoded:
+    try:
+        reading = decoded(data, located.name)
+        if "\0" in reading.text:
+            raise ValueError("is binary, or UTF-16 with no byte order mark")
+    except ValueError as fault:
+        next_step = "Pass only text files; save this one as UTF-8."
+        raise SlmError(Code.INVALID_INPUT, f"{located.name} {fault}.", next_step) from None
+    return reading
 
 
 def _check_regular(located: WorkspacePath, status: os.stat_result) -> None:

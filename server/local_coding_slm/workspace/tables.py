@@ -11,8 +11,8 @@ from statistics import median_high
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_text
-from local_coding_slm.workspace.decoding import decoded
-from local_coding_slm.workspace.reading import read_bytes
+from local_coding_slm.workspace.decoding import BOM
+from local_coding_slm.workspace.reading import as_text, read_bytes
 from local_coding_slm.workspace.root import WorkspacePath
 
 MAX_ROWS = 2000
@@ -59,10 +59,8 @@ class _Record:
 
 
 def read_table(located: WorkspacePath) -> Table:
-    # Imported here to keep it out of the server's start.
-    reading = decoded(read_bytes(located, MAX_BYTES, "is over the limit of 8 MiB"))
-    if reading is None or "\0" in (text := reading.text):
-        raise _invalid(f"{located.name} is not text in UTF-8, UTF-16 or Windows-1252.", "Save it as CSV UTF-8.")
+    exact, encoding = as_text(located, read_bytes(located, MAX_BYTES, "is over the limit of 8 MiB"))
+    text = exact.removeprefix(BOM)
     hint = re.match(r"\"?sep=(.)\"?(?=\r|\n)", text)
     body = text[hint.end() :] if hint else text
     separator = hint[1] if hint else max(_SEPARATORS, key=lambda candidate: _regularity(body, candidate))
@@ -72,7 +70,7 @@ def read_table(located: WorkspacePath) -> Table:
     check_text(located.name, text)
     rows = [record.cells for record in records]
     lines = [record.line for record in records]
-    return Table(header, rows, lines, separator, reading.encoding, reading.has_bom, titles, len(text))
+    return Table(header, rows, lines, separator, encoding, text != exact, titles, len(text))
 
 
 def _records(text: str, separator: str) -> Iterator[_Record]:

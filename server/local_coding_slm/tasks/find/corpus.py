@@ -15,7 +15,7 @@ from local_coding_slm.guard.secrets import check_text, find_secret
 from local_coding_slm.guard.withholding import masked
 from local_coding_slm.tasks.find.logs import has_log_name
 from local_coding_slm.tasks.find.passages import Passage
-from local_coding_slm.workspace.decoding import decoded
+from local_coding_slm.workspace.decoding import BOM, decoded, is_python
 from local_coding_slm.workspace.reading import read_bytes
 from local_coding_slm.workspace.root import Workspace, WorkspacePath
 from local_coding_slm.workspace.selectors import Lines, excerpt, joined, select
@@ -57,7 +57,7 @@ class Corpus:
     def open(self, name: str, *, masking: bool) -> bytes:
         """In UTF-8. A value may be named lines before it, so a document is masked whole; a log is too long for that."""
         data = self._read(name) or b""
-        data = data if data.isascii() else _as_utf8(data)
+        data = data if data.isascii() or is_python(name) else _as_utf8(data)
         self._key_lines[name] = list(_lines_of_keys(data))
         data = masked(name, data.decode()).encode() if masking else data
         return _selected(name, data, self.selectors[name]) if name in self.selectors else data
@@ -79,6 +79,8 @@ class Corpus:
         if b"\0" in data[:_SNIFFED_BYTES] and not has_log_name(name):
             self.skipped["not text"].append(name)
             return None
+        if is_python(name) and not data.isascii():
+            data = _as_utf8(data, name)
         # A crash leaves a run of zeros in a log, just where it is most wanted.
         data = data.replace(b"\0", b"")
         return data if b"\n" in data else data.replace(b"\r", b"\n")
@@ -106,9 +108,12 @@ def _selected(name: str, data: bytes, selectors: Sequence[str]) -> bytes:
     return ("\n" * (ranges[0].first - 1) + excerpt(text, Lines(ranges[0].first, ranges[-1].last))).encode()
 
 
-def _as_utf8(data: bytes) -> bytes:
-    """A few bytes that are no text must not hide a whole log."""
-    return (reading.text if (reading := decoded(data)) else data.decode(errors="replace")).encode()
+def _as_utf8(data: bytes, name: str = "") -> bytes:
+    try:
+        return decoded(data, name).text.removeprefix(BOM).encode()
+    except ValueError:
+        # A few bytes that are no text must not hide a whole log.
+        return data.decode(errors="replace").encode()
 
 
 def _lines_of_keys(data: bytes) -> Iterator[range]:
