@@ -14,10 +14,10 @@ from pathlib import Path
 from statistics import median
 
 from local_coding_slm.launcher import product_command
+from slm_console.evaluation.case import write_files
 from slm_console.evaluation.corpus import load_cases, select
 from slm_console.evaluation.scoring.code import score_code, score_tests
-from slm_console.evaluation.scoring.isolation import best_isolation
-from slm_console.evaluation.scoring.sandbox import write_files
+from slm_console.evaluation.scoring.execution import best_isolation
 from slm_console.evaluation.scoring.score import Failed
 from tests.support.stdio import StdioServer
 

@@ -7,6 +7,7 @@ from slm_console.evaluation.corpus import BUILTIN, builtin_case, load_cases
 from slm_console.evaluation.harness import run_case
 from slm_console.evaluation.orchestration import reason_to_keep
 from slm_console.evaluation.results import load_history
+from slm_console.evaluation.scoring.execution import best_isolation
 from slm_console.mcp_client import open_server
 from tests.support.scripted_ollama import FAST, Reply, failure, prompt_of, token
 
@@ -139,7 +140,7 @@ async def test_a_case_can_be_run_inline_on_any_server(ollama, project):
     case = builtin_case("test_add_execute")
     ollama.script(case.reference)
     async with open_server("slm-check", cwd=project) as server:
-        attempt = await run_case(server, case)
+        attempt = await run_case(server, case, best_isolation())
     assert (attempt.failed, attempt.tests_executed, list(project.iterdir())) == (None, 2, [])
 
 

@@ -1,10 +1,13 @@
+from functools import cache
+
 import pytest
 
 from slm_console.evaluation.corpus import builtin_case
-from slm_console.evaluation.scoring.isolation import best_isolation
+from slm_console.evaluation.scoring.execution import best_isolation
 from slm_console.evaluation.scoring.scorer import score_answer
 
 GOOD_TEST = "from calc import add\ndef test_add():\n    assert add(2, 3) == 5\n"
+isolation = cache(best_isolation)
 
 
 def block(path, text):
@@ -16,7 +19,7 @@ def score(name, answer=None, *, replace=None, seconds=10):
     if replace:
         assert replace[0] in case.reference
         answer = case.reference.replace(*replace)
-    return score_answer(case, answer, best_isolation())
+    return score_answer(case, answer, isolation())
 
 
 def test_good_tests_pass_amid_prose_and_are_counted():
@@ -101,4 +104,4 @@ def test_a_path_that_is_both_file_and_folder_fails_at_format(test_file):
     case = builtin_case("test_add_execute")
     expect = case.expect.model_copy(update={"test_file": test_file})
     case = case.model_copy(update={"expect": expect, "files": {**case.files, "d.py/e.py": ""}})
-    assert score_answer(case, block(test_file, GOOD_TEST), best_isolation()).failed == "format"
+    assert score_answer(case, block(test_file, GOOD_TEST), isolation()).failed == "format"

@@ -20,6 +20,7 @@ class Context:
     record: Record | None
     say: Callable[[str], None]
     """Reports progress."""
+    no_sandbox: bool = False
 
     @property
     def settings(self) -> Settings:

@@ -18,7 +18,9 @@ from slm_console.acceptance.store import Store
 from slm_console.hosts.profiles import active_profile, route_digest
 
 
-async def run_check(check: Check, folder: Path, say: Callable[[str], None] = lambda _: None) -> Result:
+async def run_check(
+    check: Check, folder: Path, say: Callable[[str], None] = lambda _: None, *, no_sandbox: bool = False
+) -> Result:
     """A cancelled run keeps nothing, so the earlier result stands."""
     (host, route), store = await asyncio.to_thread(_host_in_use), _store()
     subject = await asyncio.to_thread(_subject, check, folder)
@@ -26,7 +28,7 @@ async def run_check(check: Check, folder: Path, say: Callable[[str], None] = lam
         run = await asyncio.to_thread(pkgutil.resolve_name, f"{__package__}.{check.function}")
         record = await asyncio.to_thread(store.record, subject, check.id) if check.asks_operator else None
         record = record if record and record.route in (None, route) else None
-        finding: Finding = await run(Context(cache(load_settings), folder, record, say))
+        finding: Finding = await run(Context(cache(load_settings), folder, record, say, no_sandbox))
     except SlmError as error:
         finding = Finding.of_error(error)
     repo = subject if check.of_repository else None

@@ -1,5 +1,6 @@
 """A5 and A6: the tools, through a real stdio server."""
 
+import asyncio
 import json
 import tempfile
 from pathlib import Path
@@ -13,8 +14,10 @@ from slm_console.acceptance.results import Finding, combined
 from slm_console.display import duration
 from slm_console.evaluation.corpus import builtin_case
 from slm_console.evaluation.harness import run_case
+from slm_console.evaluation.scoring.execution import best_isolation
 from slm_console.hosts.profiles import pinned_to
 from slm_console.mcp_client import open_server
+from slm_console.running.sandboxes.choice import NoSandbox
 
 _CASE = "test_add_execute"
 _NO_WARM_UP = {"SLM_WARM_UP": "0"}
@@ -38,11 +41,15 @@ async def generated_tests_run(context: Context) -> Finding:
     if skipped := left_to_another(context, "fast"):
         return skipped
     tag, pinned = context.settings_to_ask_host().fast_model, pinned_to(context.settings)
+    try:
+        isolation = await asyncio.to_thread(best_isolation, context.no_sandbox)
+    except NoSandbox as error:
+        return Finding("skip", error.message, f"`{PRODUCT} check A6 --no-sandbox` runs the model's tests without one.")
     context.say("Starting a server")
     with tempfile.TemporaryDirectory(prefix="slm-check-", ignore_cleanup_errors=True) as folder:
         async with open_server("slm-check", env={**_NO_WARM_UP, **pinned, "SLM_ROOT": folder}) as server:
             context.say(f"{tag} writes the tests, then they are run")
-            attempt = await run_case(server, builtin_case(_CASE), workspace=Path(folder))
+            attempt = await run_case(server, builtin_case(_CASE), isolation, workspace=Path(folder))
     if not attempt.passed:
         weak = f"Run it again, since answers vary. `{PRODUCT} eval` measures how often this model succeeds."
         evidence = f"{tag} failed {_CASE} at the {attempt.failed} layer: {attempt.reason}"
@@ -52,7 +59,7 @@ async def generated_tests_run(context: Context) -> Finding:
     return Finding(
         "pass",
         f"{tag} passed {_CASE} at transport, format, structure and behaviour, in {duration(attempt.latency_ms)}.\n"
-        f"Tests executed: {attempt.tests_executed}. Isolation: {attempt.isolation}.",
+        f"Tests executed: {attempt.tests_executed}. Isolation: {isolation}.",
     )
 
 

@@ -41,6 +41,9 @@ def check(
     ] = None,
     note: Annotated[str, typer.Option(metavar="TEXT", help="What you saw, for --record.")] = "",
     host: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first host in use.")] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Let A6 run the model's tests with your own rights.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the acceptance checklist, A1 to A13. Exits 1 on any fail."""
@@ -58,7 +61,7 @@ def check(
         record(checks[0], folder, None if word is Word.CLEAR else word is Word.PASS, note)
     results = []
     for row in checks:
-        results.append(asyncio.run(run_check(row, folder, _show_progress)))
+        results.append(asyncio.run(run_check(row, folder, _show_progress, no_sandbox=no_sandbox)))
         if not as_json:
             _print_result(row, results[-1], with_steps=bool(ids))
     statuses = [result.status for result in results]

@@ -1,7 +1,7 @@
 """What a case file holds: a tool call, what a right answer must do, and answers that prove the case can tell."""
 
-from collections.abc import Collection
-from pathlib import PurePosixPath, PureWindowsPath
+from collections.abc import Collection, Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -31,6 +31,13 @@ _EXPECTS_BY_TOOL = {
     "local_map": ("table",),
 }
 _SET_BY_THE_HARNESS = frozenset({"task", "instruction", "files", "file", "model", "save"})
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for path, text in files.items():
+        target = folder / inside_path(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(text.encode(errors="replace"))
 
 
 def inside_path(text: str) -> str:

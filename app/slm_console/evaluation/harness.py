@@ -8,9 +8,8 @@ from pathlib import Path
 
 from local_coding_slm.config.host import Tier
 from local_coding_slm.errors import SlmError
-from slm_console.evaluation.case import Case, Layer
-from slm_console.evaluation.scoring.isolation import Isolation, best_isolation
-from slm_console.evaluation.scoring.sandbox import write_files
+from slm_console.evaluation.case import Case, Layer, write_files
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.evaluation.scoring.score import Score
 from slm_console.evaluation.scoring.scorer import score_answer
 from slm_console.mcp_client import ServerConnection
@@ -22,8 +21,6 @@ class Attempt:
     """The first layer that failed, or None for a pass."""
     reason: str
     tests_executed: int
-    isolation: Isolation
-    """As text, it is the isolation in words."""
     latency_ms: float
     """Of the tool call, without the scoring."""
     answer: str
@@ -39,7 +36,13 @@ class Attempt:
 
 
 async def run_case(
-    server: ServerConnection, case: Case, tier: Tier = "fast", *, workspace: Path | None = None, hint: str = ""
+    server: ServerConnection,
+    case: Case,
+    isolation: Isolation,
+    tier: Tier = "fast",
+    *,
+    workspace: Path | None = None,
+    hint: str = "",
 ) -> Attempt:
     """`workspace` is the server's own, a scratch folder: the case's files are written there and passed by path.
 
@@ -50,7 +53,6 @@ async def run_case(
     began = time.monotonic()
     reply = await server.call(case.tool, case.call_arguments(tier, hint, by_path=workspace is not None))
     latency_ms = (time.monotonic() - began) * 1000
-    isolation = await asyncio.to_thread(best_isolation)
     answer = reply.text
     if reply.error:
         score = Score("transport", f"{reply.error.code}: {reply.error.message}")
@@ -62,7 +64,6 @@ async def run_case(
         failed=score.failed,
         reason=score.reason,
         tests_executed=score.tests_executed,
-        isolation=isolation,
         latency_ms=latency_ms,
         answer=answer,
         files=score.files,

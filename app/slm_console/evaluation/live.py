@@ -9,17 +9,19 @@ from local_coding_slm.errors import SlmError
 from slm_console.evaluation.case import Case
 from slm_console.evaluation.harness import Attempt
 from slm_console.evaluation.results import Evaluation, Step, Trial, Try
-from slm_console.evaluation.scoring.isolation import best_isolation
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.evaluation.target import Session, Target, open_session, why_stopped
 
 
-async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done: Callable[[str], None]) -> Evaluation:
+async def evaluate(
+    cases: Sequence[Case], target: Target, isolation: Isolation, repeats: int, on_done: Callable[[str], None]
+) -> Evaluation:
     trials: list[Trial] = []
     stopped = None
     try:
         async with open_session("slm-eval", target) as session:
             for case in [*cases] * repeats:
-                trials.append(await _trial(session, case, target))
+                trials.append(await _trial(session, case, target, isolation))
                 on_done(case.id)
     except (SlmError, asyncio.CancelledError) as error:
         stopped = why_stopped(error)
@@ -28,7 +30,7 @@ async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done:
         model=target.tag,
         num_ctx=target.settings.num_ctx,
         failover_model=target.failover,
-        isolation=str(best_isolation()),
+        isolation=str(isolation),
         corpus=_digest(cases),
         trials=tuple(trials),
         notes=target.notes,
@@ -36,14 +38,14 @@ async def evaluate(cases: Sequence[Case], target: Target, repeats: int, on_done:
     )
 
 
-async def _trial(session: Session, case: Case, target: Target) -> Trial:
+async def _trial(session: Session, case: Case, target: Target, isolation: Isolation) -> Trial:
     steps: list[tuple[Step, Tier]] = [("first", target.tier), ("retry", target.tier)]
     if target.failover:
         steps.append(("failover", "strong"))
     tries = []
     hint = ""
     for step, tier in steps:
-        attempt = await session.attempt(case, tier, hint if step == "retry" else "")
+        attempt = await session.attempt(case, isolation, tier, hint if step == "retry" else "")
         shared = {name: value for name, value in vars(attempt).items() if name in Try.model_fields}
         tries.append(Try(step=step, tier=tier, **shared))
         if attempt.passed:

@@ -10,11 +10,10 @@ from typing import Literal
 from local_coding_slm.config.host import Tier
 from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.records import Verdict
-from slm_console.evaluation.case import Case, Layer
+from slm_console.evaluation.case import Case, Layer, write_files
 from slm_console.evaluation.harness import Attempt
 from slm_console.evaluation.results import Record
-from slm_console.evaluation.scoring.isolation import best_isolation
-from slm_console.evaluation.scoring.sandbox import write_files
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.evaluation.scoring.score import Score
 from slm_console.evaluation.scoring.scorer import score_answer
 from slm_console.evaluation.target import Session, Target, open_session, why_stopped
@@ -55,7 +54,7 @@ def reason_to_keep(case: Case) -> str | None:
 
 
 async def orchestrate(
-    cases: Sequence[Case], target: Target | None, scratch: Path, on_done: Callable[[str], None]
+    cases: Sequence[Case], target: Target | None, isolation: Isolation, scratch: Path, on_done: Callable[[str], None]
 ) -> tuple[list[Decision], str | None]:
     """The decisions, and why the run ended early, if it did. Each case gets a copy of its files under `scratch`."""
     decisions = []
@@ -66,26 +65,28 @@ async def orchestrate(
         async with open_session("slm-eval", target) if target else nullcontext() as session:
             for case in cases:
                 write_files(scratch / case.id, case.files)
-                decisions.append(await _decide(case, session, tiers, scratch / case.id))
+                decisions.append(await _decide(case, session, isolation, tiers, scratch / case.id))
                 on_done(case.id)
     except (SlmError, asyncio.CancelledError) as error:
         return decisions, why_stopped(error)
     return decisions, None
 
 
-async def _draft(case: Case, session: Session | None, tier: Tier) -> Score | Attempt:
+async def _draft(case: Case, session: Session | None, isolation: Isolation, tier: Tier) -> Score | Attempt:
     """With no model to ask, the reference answer stands in."""
     if session:
-        return await session.attempt(case, tier)
-    return await asyncio.to_thread(score_answer, case, case.reference, best_isolation())
+        return await session.attempt(case, isolation, tier)
+    return await asyncio.to_thread(score_answer, case, case.reference, isolation)
 
 
-async def _decide(case: Case, session: Session | None, tiers: Sequence[Tier], copy: Path) -> Decision:
+async def _decide(
+    case: Case, session: Session | None, isolation: Isolation, tiers: Sequence[Tier], copy: Path
+) -> Decision:
     if reason := reason_to_keep(case):
         return Decision(case=case.id, route="keep", reason=reason)
     drafts: list[tuple[Tier, Score | Attempt]] = []
     for tier in tiers:
-        drafts.append((tier, await _draft(case, session, tier)))
+        drafts.append((tier, await _draft(case, session, isolation, tier)))
         if drafts[-1][1].failed is None:
             break
     tier, score = min(drafts, key=lambda draft: list(_VERDICTS).index(draft[1].failed))

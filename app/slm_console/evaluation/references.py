@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from slm_console.evaluation.case import Case, Layer
 from slm_console.evaluation.results import Record
-from slm_console.evaluation.scoring.isolation import Isolation
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.evaluation.scoring.scorer import score_answer
 
 _MOST_AT_ONCE = 4

@@ -15,6 +15,7 @@ from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.tags import full_tag
 from slm_console.evaluation.case import Case
 from slm_console.evaluation.harness import Attempt, run_case
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.hosts.forward.status import forward_status
 from slm_console.hosts.profiles import active_profile, pinned_to
 from slm_console.mcp_client import ServerConnection, open_server
@@ -76,10 +77,10 @@ class Session:
     server: ServerConnection
     workspace: Path
 
-    async def attempt(self, case: Case, tier: Tier, hint: str = "") -> Attempt:
+    async def attempt(self, case: Case, isolation: Isolation, tier: Tier, hint: str = "") -> Attempt:
         for entry in self.workspace.iterdir():
             shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-        attempt = await run_case(self.server, case, tier, workspace=self.workspace, hint=hint)
+        attempt = await run_case(self.server, case, isolation, tier, workspace=self.workspace, hint=hint)
         if attempt.error and attempt.error.code in HOST_FAULTS:
             raise attempt.error
         # A hint quotes the model's answer, so a refusal is the case's fault only when there is no hint.

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from slm_console.running.survey import Bulk, known_bulk
 _SECOND = 10**9
 # A build tool rewrites its small records in place, and replaces its large products.
 _LARGEST_RECORD = 64 << 10
+_GO_ENTRIES = ("-a", "-d")
 
 
 class Copy:
@@ -23,6 +24,7 @@ class Copy:
         self.bulk = dict(bulk)
         self._placed: dict[str, tuple[Entry, tuple[int, ...]]] = {}
         self._times: dict[str, int] = {}
+        self._plans: dict[Path, Folder] = {}
 
     def reset(self, files: Mapping[Path, bytes | None]) -> None:
         """Makes it the workspace plus `files`."""
@@ -31,7 +33,7 @@ class Copy:
             remove(self.places.copied(path))
         planner = Planner(self.places, self.bulk)
         for root in self.places.roots:
-            plan = planner.folder(root)
+            plan = self._plans[root] = planner.folder(root)
             for path, data in files.items():
                 if path.is_relative_to(root):
                     mode = 0o644
@@ -40,8 +42,62 @@ class Copy:
                         mode = stat.S_IMODE(found.st_mode)
                         self._times.setdefault(str(self.places.copied(path)), found.st_mtime_ns)
                     lay_over(plan, path.relative_to(root).parts, data, mode)
-            self.places.copied(root).parent.mkdir(parents=True, exist_ok=True)
+            for folder in reversed(self.places.copied(root).parents):
+                if self.places.scratch in folder.parents:
+                    _ensure_folder(folder)
             self._make_folder(str(self.places.copied(root)), plan)
+
+    def surround(self, *, with_git: bool) -> None:
+        """Where the workspace is a part of a repository, what lies above it there may be its settings or packages."""
+        for root in self.places.roots:
+            top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+            for folder in (folder for folder in root.parents if folder.is_relative_to(top)):
+                self.places.copied(folder).mkdir(parents=True, exist_ok=True)
+                for path in (path for path in folder.iterdir() if with_git or path.name != ".git"):
+                    if not any(other.is_relative_to(path) for other in (*self.places.roots, self.places.scratch)):
+                        _linked(self.places.copied(path), path)
+
+    def differences(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+        """The files that the last run rewrote or deleted, and those that it made, by their paths in the workspace."""
+        found = [
+            difference
+            for root, plan in self._plans.items()
+            for difference in self._compare(str(root), str(self.places.copied(root)), plan)
+        ]
+        changed, made = (sorted(Path(path) for path, was_there in found if was_there is want) for want in (True, False))
+        return tuple(changed), tuple(made)
+
+    def _compare(self, real: str, folder: str, plan: Folder) -> Iterator[tuple[str, bool]]:
+        present: dict[str, os.DirEntry[str]] = {}
+        with suppress(OSError), os.scandir(folder) as entries:
+            present = {} if Path(folder).is_symlink() else {entry.name: entry for entry in entries}
+        for name in (plan.keys() | present.keys()) - {".git", "__pycache__", "node_modules"}:
+            wanted, entry = plan.get(name), present.get(name)
+            source, path = f"{real}{os.sep}{name}", f"{folder}{os.sep}{name}"
+            if isinstance(wanted, File | Text | Link):
+                if entry is None:
+                    yield from [(source, True)] * (path in self._placed)
+                elif not self._is_intact(path, wanted):
+                    yield source, True
+            elif wanted is not None or (entry and entry.is_dir(follow_symlinks=False)):
+                if isinstance(wanted, dict | None) and self._is_of_interest(Path(source), Path(path)):
+                    yield from self._compare(source, path, wanted or {})
+            else:
+                # An overlay notes here what was written to, or deleted from, a folder that was not copied.
+                is_overlaid = any(parent in self.bulk for parent in Path(source).parents)
+                yield source, is_overlaid and os.path.lexists(source)
+
+    def _is_of_interest(self, source: Path, copied: Path) -> bool:
+        return (self.bulk.get(source) or known_bulk(copied)) in (None, Bulk.DATA)
+
+    def _is_intact(self, path: str, wanted: File | Text | Link) -> bool:
+        if self._placed.get(path) == (wanted, _state(path)):
+            return True
+        with suppress(OSError):
+            if stat.S_ISREG(os.lstat(path).st_mode) and not isinstance(wanted, Link):
+                before = wanted.data if isinstance(wanted, Text) else Path(wanted.source).read_bytes()
+                return Path(path).stat().st_size == len(before) and Path(path).read_bytes() == before
+        return False
 
     def fill_cache(self, source: Path, target: Path) -> None:
         """A cache that starts warm, and that a run can write to."""
@@ -53,7 +109,8 @@ class Copy:
             for name in names:
                 with suppress(OSError):
                     path = Path(folder, name)
-                    if path.stat().st_size <= _LARGEST_RECORD or not _linked(made / name, self.places.untouched(path)):
+                    is_record = not name.endswith(_GO_ENTRIES) and path.stat().st_size <= _LARGEST_RECORD
+                    if is_record or not _linked(made / name, self.places.untouched(path)):
                         shutil.copy2(path, made / name)
 
     def _make_folder(self, folder: str, plan: Folder) -> None:
@@ -73,6 +130,7 @@ class Copy:
                     self.fill_cache(wanted.source, Path(path))
             elif name not in present or self._placed.get(path) != (wanted, _state(path)):
                 if name in present:
+                    self._times[path] = max(self._times.get(path, 0), os.lstat(path).st_mtime_ns)
                     remove(path)
                 if isinstance(wanted, File) and not os.access(wanted.source, os.R_OK):
                     continue

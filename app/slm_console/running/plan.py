@@ -10,6 +10,9 @@ from pathlib import Path
 from slm_console.running.survey import Bulk
 
 _PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+# The kernel reads only so much of a script's first line.
+_LONGEST_INTERPRETER = 230
+_LARGEST_SCRIPT = 64 << 10
 
 
 class Reach(Enum):
@@ -72,6 +75,10 @@ class Places:
         """Where a command can read the original of what is not copied."""
         return self.below("view", path) if self.reach is not Reach.LINKS and self.holds(path) else path
 
+    @property
+    def redirection(self) -> Path:
+        return self.scratch / "python" / "sitecustomize.py"
+
     def below(self, name: str, path: Path) -> Path:
         """Whole paths are kept, so that one root finds another where it expects to."""
         return self.scratch.joinpath(name, path.drive.strip("\\:"), *path.parts[1:])
@@ -120,8 +127,14 @@ class Planner:
             return Cache(path)
         if kind is Bulk.FILE:
             return Link(str(path)) if reach is Reach.LINKS else Text(b"")
+        if kind is Bulk.ENVIRONMENT and reach is Reach.LINKS:
+            return (
+                self._environment(path)
+                if (path / "bin").is_dir() and (path / "pyvenv.cfg").is_file()
+                else Link(str(path))
+            )
         if kind is Bulk.ENVIRONMENT:
-            return Link(str(path)) if reach is Reach.LINKS else {}
+            return {}
         return {} if reach is Reach.OVERLAYS else self.links(path, kind)
 
     def links(self, folder: Path, kind: Bulk) -> Folder:
@@ -135,6 +148,26 @@ class Planner:
                 planned[entry.name] = self.links(Path(entry.path), kind)
             elif kind is not Bulk.PACKAGES or entry.name not in _PACKAGE_CACHES:
                 planned[entry.name] = Link(f"{untouched}{os.sep}{entry.name}")
+        return planned
+
+    def _environment(self, venv: Path) -> Folder:
+        """The same packages, behind scripts of the copy's own and a hook that leads editable installs to the copy."""
+        planned = self.links(venv, Bulk.ENVIRONMENT)
+        scripts = planned["bin"] = self.links(venv / "bin", Bulk.ENVIRONMENT)
+        real, copied = os.fsencode(venv), os.fsencode(self.places.copied(venv))
+        for entry in _entries(venv / "bin") if len(copied) < _LONGEST_INTERPRETER else ():
+            if entry.is_file(follow_symlinks=False) and entry.stat().st_size < _LARGEST_SCRIPT:
+                text = Path(entry.path).read_bytes()
+                if real in text and b"\0" not in text:
+                    scripts[entry.name] = Text(text.replace(real, copied), entry.stat().st_mode)
+        hook = f"import io; exec(io.open_code({str(self.places.redirection)!a}).read(), dict(__name__='hook'))\n"
+        planned["lib"] = {
+            packages.parent.name: {
+                # Python reads these in the order of their names.
+                packages.name: self.links(packages, Bulk.ENVIRONMENT) | {"~copy.pth": Text(hook.encode())}
+            }
+            for packages in venv.glob("lib/*/site-packages")
+        }
         return planned
 
     def _link(self, path: Path) -> Link:

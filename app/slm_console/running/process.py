@@ -53,7 +53,8 @@ class Process:
 
     def usage(self) -> Usage:
         with suppress(psutil.Error):
-            self._family.update(psutil.Process(self._started.pid).children(recursive=True))
+            if self._started.returncode is None:
+                self._family.update(psutil.Process(self._started.pid).children(recursive=True))
         self._family = set(filter(is_alive, self._family))
         seconds, memory = 0.0, 0
         for member in self._family:
@@ -61,10 +62,6 @@ class Process:
                 seconds += sum(member.cpu_times()[:4])
                 memory += member.memory_info().rss
         return Usage(len(self._family), seconds, memory, self._length)
-
-    @property
-    def printed(self) -> int:
-        return self._length
 
     def output(self) -> str:
         """Its start and its end, however much there was."""

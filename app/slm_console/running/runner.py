@@ -11,14 +11,21 @@ from pathlib import Path
 from local_coding_slm.errors import Code, SlmError
 from slm_console.running.copy import Copy
 from slm_console.running.denials import denial
-from slm_console.running.environment import command_environment, go_cache
+from slm_console.running.environment import (
+    GO_CACHE,
+    RUN_TEMP,
+    bare_environment,
+    command_environment,
+    go_cache,
+    script_for_copy,
+)
 from slm_console.running.plan import Places, Reach
 from slm_console.running.process import Process, Usage, start
 from slm_console.running.sandboxes.choice import CopyOnly, best_sandbox
-from slm_console.running.sandboxes.policy import Policy, credential_paths
-from slm_console.running.scratch import Scratch, open_scratch
+from slm_console.running.sandboxes.policy import Policy, credential_paths, system_and_python
+from slm_console.running.scratch import Scratch, open_scratch, remove
 from slm_console.running.survey import Bulk, survey
-from slm_console.running.withholding import Mask, env_file_values, is_env_file, is_secret
+from slm_console.running.withholding import Mask, env_file_values, is_secret
 
 _NOT_STARTED = (126, 127, 9009)
 _KILLED = 137
@@ -41,6 +48,9 @@ class Run:
     """What it wanted of the sandbox, and the flag that allows it."""
     stopped_at: str = ""
     """The limit, other than time, that ended it."""
+    changed: tuple[Path, ...] = ()
+    """The files that it rewrote or deleted in the copy, by their paths in the workspace. Caches do not count."""
+    created: tuple[Path, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -63,22 +73,25 @@ class Runner:
     def __init__(self, policy: Policy, scratch: Scratch, no_sandbox: bool, is_stopped: Callable[[], bool]) -> None:
         self._policy, self._scratch, self._is_stopped = policy, scratch, is_stopped
         bulk = {path: kind for root in policy.roots for path, kind in survey(root).items()}
-        if go := go_cache(policy.roots):
+        bulk |= {path: Bulk.LEFT_OUT for path in policy.hidden if any(root in path.parents for root in policy.roots)}
+        if go := go_cache(policy.roots) if policy.only is None else None:
             bulk[go] = Bulk.CACHE
         self._sandbox = CopyOnly() if no_sandbox else best_sandbox(policy, bulk)
         self._places = places = Places(policy.roots, scratch.folder, self._sandbox.reach)
         self._copy = Copy(places, bulk)
         self.sandbox, self.limits, self.temp = self._sandbox.kind, self._sandbox.limits, scratch.temp
         if go and places.reach is not Reach.OVERLAYS:
-            self._copy.fill_cache(go, self.temp / "go")
+            self._copy.fill_cache(go, self.temp / GO_CACHE)
+        if places.reach is Reach.LINKS and policy.only is None:
+            self._copy.surround(with_git=not isinstance(self._sandbox, CopyOnly))
         secrets = {name: value for name, value in os.environ.items() if is_secret(name, value)}
         given = {name: value for name, value in os.environ.items() if name not in secrets}
         self.withheld: Sequence[str] = sorted(secrets)
-        self.environ: Mapping[str, str] = command_environment(
-            given, places, self.temp, go if go and places.reach is Reach.OVERLAYS else self.temp / "go"
+        self.environ: Mapping[str, str] = (
+            command_environment(given, places, self.temp, bulk) if policy.only is None else bare_environment(self.temp)
         )
         aliases = {str(places.below(name, root)): str(root) for root in policy.roots for name in ("copy", "view")}
-        self._mask = Mask([*secrets.items(), *env_file_values(_env_files(policy.roots, bulk))], aliases)
+        self._mask = Mask([*secrets.items(), *env_file_values(policy.roots, bulk)], aliases)
 
     def run(
         self,
@@ -96,6 +109,9 @@ class Runner:
         cwd = Path(os.path.realpath(cwd or self._policy.roots[0]))
         with _copying():
             self._copy.reset({Path(os.path.realpath(path)): data for path, data in files.items()})
+            remove(self.temp / RUN_TEMP)
+            (self.temp / RUN_TEMP).mkdir(parents=True, exist_ok=True)
+        script = script_for_copy(script, self._places)
         shell = [script] if os.name == "nt" else [shutil.which("bash") or "/bin/sh", "-c", script]
         command = self._sandbox.wrap(shell, self.seen_as(cwd), self._copy.bulk)
         variables = {**self.environ, "PWD": str(self.seen_as(cwd)), **env}
@@ -110,9 +126,10 @@ class Runner:
         with start(command, self._folder_to_start_in(cwd), variables, self._scratch.lifeline) as process:
             status = process.wait(timeout, must_end)
         seconds, output = time.monotonic() - began, self.mask(process.output())
-        if passed:
-            return Run(_KILLED, output, seconds, stopped_at=passed)
-        return Run(status, output, timeout if status is None else seconds, "" if status == 0 else self._denial(output))
+        if passed := passed or _passed_limit(process, None, limit):
+            status = _KILLED
+        denied = "" if status == 0 else self._denial(output)
+        return Run(status, output, timeout if status is None else seconds, denied, passed, *self._copy.differences())
 
     def seen_as(self, path: Path) -> Path:
         return self._places.seen(path)
@@ -159,14 +176,19 @@ def open_runner(
     *,
     is_stopped: Callable[[], bool] = bool,
     also: Sequence[Path] = (),
+    only: Sequence[Path] | None = None,
 ) -> Iterator[Runner]:
+    """`also` are further roots. With `only`, a command sees those paths, the system and this Python, and no more."""
+    visible = None if only is None else (*system_and_python(), *only)
     named = list(dict.fromkeys(path.resolve() for path in (root, *also)))
     roots = tuple(path for path in named if not any(other in path.parents for other in named))
     writable = tuple(_writable(path, roots) for path in allowances.write)
     with ExitStack() as stack:
         with _copying():
             scratch = stack.enter_context(open_scratch())
-            policy = Policy(roots, scratch.folder, scratch.temp, allowances.network, writable, credential_paths())
+            policy = Policy(
+                roots, scratch.folder, scratch.temp, allowances.network, writable, credential_paths(), visible
+            )
             runner = Runner(policy, scratch, allowances.no_sandbox, is_stopped)
         yield runner
 
@@ -182,13 +204,6 @@ def _writable(path: Path, roots: Sequence[Path]) -> Path:
     if not real.exists():
         raise SlmError(Code.INVALID_INPUT, f"--allow-write names {path}, which does not exist.", "Create it first.")
     return real
-
-
-def _env_files(roots: Sequence[Path], bulk: Mapping[Path, Bulk]) -> Iterator[Path]:
-    for root in roots:
-        for folder, inner, names in os.walk(root):
-            inner[:] = [name for name in inner if name != ".git" and Path(folder, name) not in bulk]
-            yield from (Path(folder, name) for name in names if is_env_file(name) and Path(folder, name).is_file())
 
 
 def _passed_limit(process: Process, memory: int | None, limit: Callable[[Usage], str] | None) -> str:

@@ -4,12 +4,13 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from dotenv import dotenv_values
+from dotenv.main import resolve_variables
+from dotenv.parser import parse_stream
 
 from local_coding_slm.guard.secrets import find_secret
 
@@ -35,17 +36,30 @@ def is_secret(name: str, value: str) -> bool:
     return bool(_SECRET_NAME.search(name) or find_secret(f"{name}={value}"))
 
 
-def is_env_file(name: str) -> bool:
+def _is_env_file(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _SAMPLE.fullmatch(name)
 
 
-def env_file_values(files: Iterable[Path]) -> Iterator[tuple[str, str]]:
+def env_file_values(roots: Sequence[Path], skipped: Container[Path]) -> Iterator[tuple[str, str]]:
+    """A value that only names a file or folder of the workspace is left alone, since a report needs its paths."""
+    files: list[Path] = []
+    names = {str(path) for root in roots for path in (root, *root.parents, *root.parts)}
+    for root in roots:
+        for folder, inner, found in os.walk(root):
+            names.update(inner, found, (name.partition(".")[0] for name in found))
+            inner[:] = [name for name in inner if name != ".git" and Path(folder, name) not in skipped]
+            files += filter(Path.is_file, (Path(folder, name) for name in found if _is_env_file(name)))
+    return ((name, value) for name, value in _values(files) if value not in names or is_secret(name, value))
+
+
+def _values(files: Iterable[Path]) -> Iterator[tuple[str, str]]:
     for file in files:
         with suppress(OSError), file.open("rb") as stream:
             text = stream.read(_LARGEST_ENV_FILE).decode("utf-8-sig", errors="replace")
-            for expanded in False, True:
-                values = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=expanded)
-                yield from ((name, value) for name, value in values.items() if value)
+            # The parser gives a name's every value, where a dictionary would keep only the last.
+            written = [(line.key, line.value) for line in parse_stream(io.StringIO(text, newline=None)) if line.key]
+            expanded = resolve_variables(written, override=True).items()
+            yield from ((name, value) for name, value in (*written, *expanded) if value)
 
 
 class Mask:
@@ -86,4 +100,4 @@ def _forms(name: str, value: str) -> Iterator[str]:
 
 def _pattern(value: str) -> str:
     """A short value is masked only as a word of its own, since it may be part of any name."""
-    return re.escape(value) if len(value) >= 12 else rf"(?<![^\W_]){re.escape(value)}(?![^\W_])"
+    return re.escape(value) if len(value) >= 12 else rf"(?<!\w){re.escape(value)}(?!\w)"

@@ -35,6 +35,7 @@ def evaluate(
     ] = None,
     list_cases: Annotated[bool, typer.Option("--list", help="List the cases, and run nothing.")] = False,
     history: Annotated[bool, typer.Option("--history", help="Compare the kept results, and run nothing.")] = False,
+    no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="Run the answers with your own rights.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a model's answers to a corpus of cases. Without --live, only the reference answers are scored."""
@@ -56,8 +57,9 @@ def evaluate(
     if list_cases:
         return runs.show_cases(cases, as_json)
     target = runs.reach(model or "fast", as_json, required=require_live) if live else None
+    isolation = runs.announced_isolation(no_sandbox)
     if orchestrate:
-        return runs.run_orchestration(cases, target, scratch, as_json)
+        return runs.run_orchestration(cases, target, isolation, scratch, as_json)
     if target:
-        return runs.run_live(cases, target, repeats or 1, fail_under, as_json)
-    return runs.run_references(cases, as_json)
+        return runs.run_live(cases, target, isolation, repeats or 1, fail_under, as_json)
+    return runs.run_references(cases, isolation, as_json)

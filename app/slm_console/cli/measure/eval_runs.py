@@ -18,7 +18,7 @@ from slm_console.evaluation.live import evaluate
 from slm_console.evaluation.orchestration import DISCLAIMER, Decision, orchestrate
 from slm_console.evaluation.references import check_references
 from slm_console.evaluation.results import keep, load_history
-from slm_console.evaluation.scoring.isolation import Isolation, best_isolation
+from slm_console.evaluation.scoring.execution import Isolation, best_isolation
 from slm_console.evaluation.target import Target, find_target
 
 _NO_MODEL = "No model was measured: these are the cases' reference answers. Add --live to measure your host's."
@@ -60,8 +60,7 @@ def reach(model: str, as_json: bool, *, required: bool) -> Target:
         raise typer.Exit(2 if required else 0) from None
 
 
-def run_references(cases: Sequence[Case], as_json: bool) -> None:
-    isolation = _announced_isolation()
+def run_references(cases: Sequence[Case], isolation: Isolation, as_json: bool) -> None:
     with progress(len(cases), log_steps=False) as on_done:
         checks = check_references(cases, isolation, on_done)
     if as_json:
@@ -83,10 +82,11 @@ def run_references(cases: Sequence[Case], as_json: bool) -> None:
         raise typer.Exit(1)
 
 
-def run_live(cases: Sequence[Case], target: Target, repeats: int, fail_under: float | None, as_json: bool) -> None:
-    _announced_isolation()
+def run_live(
+    cases: Sequence[Case], target: Target, isolation: Isolation, repeats: int, fail_under: float | None, as_json: bool
+) -> None:
     with progress(len(cases) * repeats) as on_done:
-        evaluation = asyncio.run(evaluate(cases, target, repeats, on_done))
+        evaluation = asyncio.run(evaluate(cases, target, isolation, repeats, on_done))
     figures = evaluation.figures
     if as_json:
         print_json({"measured": bool(figures.trials), **evaluation.model_dump(mode="json")})
@@ -104,12 +104,13 @@ def run_live(cases: Sequence[Case], target: Target, repeats: int, fail_under: fl
         raise typer.Exit(1)
 
 
-def run_orchestration(cases: Sequence[Case], target: Target | None, scratch: Path | None, as_json: bool) -> None:
+def run_orchestration(
+    cases: Sequence[Case], target: Target | None, isolation: Isolation, scratch: Path | None, as_json: bool
+) -> None:
     if scratch:
         _claim(scratch)
-    isolation = _announced_isolation()
     with tempfile.TemporaryDirectory(prefix="slm-scratch-") as temporary, progress(len(cases)) as on_done:
-        decisions, stopped = asyncio.run(orchestrate(cases, target, scratch or Path(temporary), on_done))
+        decisions, stopped = asyncio.run(orchestrate(cases, target, isolation, scratch or Path(temporary), on_done))
     counts = Counter(decision.verdict or "kept" for decision in decisions)
     totals = {outcome: counts[outcome] for outcome in ("kept", "accepted", "rewritten", "rejected")}
     source = f"The answers are from {target.tag} on {target.settings.host_id}." if target else _NO_MODEL
@@ -152,8 +153,8 @@ def _claim(scratch: Path) -> None:
         raise SlmError(Code.INVALID_INPUT, f"{scratch} cannot be the scratch copy: {problem}.", "Name a new folder.")
 
 
-def _announced_isolation() -> Isolation:
-    isolation = best_isolation()
-    if not isolation.bubblewrap:
+def announced_isolation(no_sandbox: bool) -> Isolation:
+    isolation = best_isolation(no_sandbox)
+    if no_sandbox:
         warn(f"Warning: answers are run under {isolation}.")
     return isolation

@@ -6,8 +6,7 @@ from local_coding_slm.edits.assignment import Assignment
 from local_coding_slm.edits.draft import Draft
 from slm_console.evaluation.case import Case, CodeExpectation, TestsExpectation, check_tree, inside_path
 from slm_console.evaluation.scoring import structure
-from slm_console.evaluation.scoring.isolation import Isolation
-from slm_console.evaluation.scoring.sandbox import Limits, Outcome, run_tests
+from slm_console.evaluation.scoring.execution import Isolation, Limits, Outcome, run_tests
 from slm_console.evaluation.scoring.score import Failed, Score
 
 _HIDDEN_TESTS = "test_hidden_behaviour.py"

@@ -10,7 +10,7 @@ from slm_console.evaluation.case import (
 )
 from slm_console.evaluation.scoring.code import changed_files, score_code, score_tests
 from slm_console.evaluation.scoring.content import score_json, score_table, score_text
-from slm_console.evaluation.scoring.isolation import Isolation
+from slm_console.evaluation.scoring.execution import Isolation
 from slm_console.evaluation.scoring.score import Failed, Score
 
 

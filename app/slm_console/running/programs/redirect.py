@@ -11,7 +11,8 @@ from importlib.util import module_from_spec
 def _in_copy(path: str) -> str:
     places = os.environ.get("SLM_COPIES", "").split(os.pathsep)
     real = os.path.realpath(path) + os.sep
-    if os.sep + "site-packages" + os.sep in real or real.startswith(os.path.realpath(sys.base_prefix) + os.sep + "lib"):
+    own = (os.path.realpath(sys.base_prefix) + os.sep + "lib", *places[1::2])
+    if os.sep + "site-packages" + os.sep in real or real.startswith(own):
         return path
     for index in range(1, len(places), 2):
         if real.startswith(places[index - 1] + os.sep):
@@ -40,6 +41,7 @@ def _run_the_one_that_this_hides() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
-if __name__ == "sitecustomize":
+if __name__ in ("sitecustomize", "hook"):
     _redirect()
+if __name__ == "sitecustomize":
     _run_the_one_that_this_hides()

@@ -24,10 +24,16 @@ class Bubblewrap:
         if found is None:
             raise Unavailable("is not installed")
         self._policy = policy
+        places = [folder for root in policy.roots for folder in (root, root / "node_modules") if folder.is_dir()]
+        self._linked = [
+            Path(os.path.realpath(path)) for folder in places for path in folder.iterdir() if path.is_symlink()
+        ]
         self._start = [found, "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
         if not (policy.network or has_no_sockets()):
             self._start.append("--unshare-net")
-        self._start += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        for path in map(str, [Path("/")] if policy.only is None else policy.only):
+            self._start += ["--ro-bind-try", path, path]
+        self._start += ["--dev", "/dev", "--proc", "/proc"]
         self.reach = Reach.OVERLAYS
         overlaid = [word for path, kind in bulk.items() for word in self._overlay(path, kind)]
         try:
@@ -38,7 +44,10 @@ class Bubblewrap:
 
     def wrap(self, command: list[str], cwd: Path, bulk: Mapping[Path, Bulk]) -> list[str]:
         policy = self._policy
-        guard = socket_guard(policy.scratch, [_TMP, policy.temp, *policy.roots, *policy.writable], self._lent())
+        if policy.only is not None:
+            sealed = ["--remount-ro", "/dev", "--remount-ro", "/"]
+            return [*self._start, *self._workspace(bulk), *sealed, "--chdir", str(cwd), "--", *command]
+        guard = socket_guard(policy.scratch, policy.writable)
         mounts = [*self._outside(), *self._workspace(bulk), *([] if guard else self._covered_sockets())]
         return [*self._start, *mounts, "--chdir", str(cwd), "--", *guard, *command]
 
@@ -48,9 +57,16 @@ class Bubblewrap:
 
     def _lent(self) -> list[Path]:
         """/tmp is private, but for the folders in it that hold the workspace or a tool."""
-        tools = [*os.get_exec_path(), sys.prefix, sys.base_prefix, PROGRAMS, Path.home()]
-        paths = [*(root.parent for root in self._policy.roots), *map(Path, tools)]
-        return sorted({Path(*path.parts[:3]) for path in paths if _TMP in path.parents})
+        tools = [
+            *os.get_exec_path(),
+            *os.environ.get("PYTHONPATH", "").split(os.pathsep),
+            sys.prefix,
+            sys.base_prefix,
+            str(PROGRAMS),
+            str(Path.home()),
+        ]
+        paths = [*(root.parent for root in self._policy.roots), *map(Path, tools), *self._linked]
+        return sorted({Path(*path.parts[:3]) for path in paths if _TMP in path.parents} - {*self._policy.roots})
 
     def _outside(self) -> Iterator[str]:
         policy = self._policy
@@ -61,8 +77,6 @@ class Bubblewrap:
             yield from ("--bind", str(path), str(path))
         for path in policy.hidden:
             yield from ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
-        for path in policy.readable:
-            yield from ("--ro-bind-try", str(path), str(path))
 
     def _workspace(self, bulk: Mapping[Path, Bulk]) -> Iterator[str]:
         policy, places = self._policy, self._places
@@ -83,13 +97,12 @@ class Bubblewrap:
                 yield from ("--ro-bind-try", str(path), str(places.untouched(path)))
 
     def _overlay(self, path: Path, kind: Bulk) -> list[str]:
-        if kind is Bulk.CACHE:
+        if kind in (Bulk.CACHE, Bulk.PACKAGES, Bulk.ENVIRONMENT, Bulk.DATA):
+            # What is written lands in the copy, from which all but a cache's is cleared before the next run.
             upper, work = self._places.copied(path), self._places.below("work", path)
             for folder in upper, work:
                 folder.mkdir(parents=True, exist_ok=True)
             return ["--overlay-src", str(path), "--overlay", str(upper), str(work), str(path)]
-        if kind in (Bulk.PACKAGES, Bulk.ENVIRONMENT, Bulk.DATA):
-            return ["--overlay-src", str(path), "--tmp-overlay", str(path)]
         return []
 
     def _covered_sockets(self) -> Iterator[str]:

@@ -41,10 +41,9 @@ class NoSandbox(SlmError):
         install = "Install bubblewrap, or pass" if sys.platform == "linux" else "Pass"
         super().__init__(
             Code.INVALID_INPUT,
-            f"There is no sandbox to run the check in: {why}.",
+            f"There is no sandbox to run code in: {why}.",
             f"{install} --no-sandbox to run it on a copy, from which it can reach your files and the network.",
         )
-        self.why = why
 
 
 def best_sandbox(policy: Policy, bulk: Mapping[Path, Bulk]) -> Sandbox:
@@ -57,6 +56,7 @@ def best_sandbox(policy: Policy, bulk: Mapping[Path, Bulk]) -> Sandbox:
     for variable, agent in _AGENTS.items():
         if os.environ.get(variable):
             return CopyOnly(
-                agent, f"Only the agent's own sandbox ({agent}) held the check, and it opens the workspace."
+                agent,
+                f"Only the agent's own sandbox ({agent}) held the check, and that lets it write to the workspace.",
             )
     raise NoSandbox("; ".join(reasons) or "this system has none")

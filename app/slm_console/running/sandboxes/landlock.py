@@ -16,7 +16,7 @@ from slm_console.running.survey import Bulk
 _TRUNCATION, _TCP, _SCOPES, _SOCKET_FILES, _UDP = 3, 4, 6, 9, 10
 _ALL = (1 << 17) - 1
 _READ = restrict.EXECUTE | restrict.READ_FILE | restrict.READ_DIR
-_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts")
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,28 @@ class Landlock:
                 self._by_ports = True
         if not self._own_network:
             self._try(own_network=False)
-        self.limits = f"Landlock does not stop {' or '.join(self._gaps())}."
+        self.limits = f"Landlock does not stop: {'; '.join(self._gaps())}."
 
     def wrap(self, command: list[str], cwd: Path, bulk: Mapping[Path, Bulk]) -> list[str]:
         policy, version = self._policy, self._version
         shared = [path for path, kind in bulk.items() if kind is not Bulk.LEFT_OUT]
-        readable = [*_all_but(Path("/"), [*policy.hidden, *policy.roots]), *policy.readable, *shared, policy.scratch]
+        outside = (
+            _all_but(Path("/"), [*policy.hidden, *policy.roots])
+            if policy.only is None
+            else map(Path.resolve, policy.only)
+        )
+        readable = [*outside, *shared, policy.scratch]
         writable = [policy.scratch / "copy", policy.temp, *(Path("/dev", name) for name in _DEVICES)]
+        if policy.only is None:
+            # Python's multiprocessing keeps its locks there.
+            writable.append(Path("/dev/shm"))
         for path in policy.writable:
             writable += _all_but(path, [*policy.hidden, *policy.roots])
-        paths = [("/", restrict.READ_DIR), *_granted(readable, _READ), *_granted(writable, _ALL)]
+        paths = [
+            *[("/", restrict.READ_DIR)] * (policy.only is None),
+            *_granted(readable, _READ),
+            *_granted(writable, _ALL),
+        ]
         files = (restrict.TRUNCATE << 1) - 1 | restrict.RESOLVE_UNIX * (version >= _SOCKET_FILES)
         network = restrict.CONNECT_TCP * (version >= _TCP) | restrict.SEND_UDP * (version >= _UDP)
         network *= self._by_ports
@@ -75,7 +87,9 @@ class Landlock:
         try_out([*rules.launcher(self._policy.scratch), "/bin/sh", "-c", ":"])
 
     def _gaps(self) -> Iterator[str]:
-        yield "a change to the permissions or times of a file outside the copy"
+        yield "changing the permissions or times of files outside the copy"
+        if self._policy.only is None:
+            yield "writing to /dev/shm"
         if self._by_ports and self._version < _TCP:
             yield "use of the network"
         elif self._by_ports:
@@ -88,12 +102,10 @@ class Landlock:
             yield "a signal to another process"
 
 
-def socket_guard(scratch: Path, own: Sequence[Path], lent: Sequence[Path]) -> list[str]:
-    """A launcher that keeps a command from the Unix sockets outside `own`, or nothing where the kernel cannot."""
+def socket_guard(scratch: Path, allowed: Sequence[Path]) -> list[str]:
+    """A launcher that keeps a command from Unix sockets that it did not make, or nothing where the kernel cannot."""
     if landlock_version() < _SOCKET_FILES:
         return []
-    # A rule on a folder holds for all that is mounted below it.
-    allowed = [path for path in own if not any(path in inner.parents for inner in lent)]
     paths = [("/", restrict.REFER), *_granted(allowed, restrict.RESOLVE_UNIX)]
     return _Rules(restrict.RESOLVE_UNIX | restrict.REFER, paths).launcher(scratch)
 

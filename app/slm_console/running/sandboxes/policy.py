@@ -35,8 +35,8 @@ class Policy:
     writable: tuple[Path, ...]
     """Outside the copy and `temp`."""
     hidden: tuple[Path, ...]
-    readable: tuple[Path, ...] = ()
-    """Parts of what is hidden that a command needs."""
+    only: tuple[Path, ...] | None = None
+    """For code that needs nothing of the user's: all that it may read, besides the copy."""
 
 
 class Sandbox(Protocol):
@@ -51,6 +51,18 @@ class Sandbox(Protocol):
 def credential_paths() -> tuple[Path, ...]:
     paths = [*(Path.home() / name for name in _CREDENTIALS), Path("/run/secrets")]
     return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in paths if os.path.exists(path)))  # noqa: PTH110
+
+
+def system_and_python() -> tuple[Path, ...]:
+    system = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/nix/store", "/run/current-system"]
+    paths = [*map(Path, (*system, sys.base_prefix, sys.prefix)), PROGRAMS]
+    # A virtual environment may reach its Python through several links, each of which must exist inside.
+    link = Path(sys.executable)
+    while link.is_symlink():
+        link = link.parent / link.readlink()
+        if not any(map(link.is_relative_to, paths)):
+            paths.append(link.parent.parent if (link.parent.parent / "include").is_dir() else link)
+    return tuple(path for path in dict.fromkeys(paths) if path.name)
 
 
 def program(name: str) -> list[str]:

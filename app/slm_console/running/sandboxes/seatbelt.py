@@ -28,17 +28,19 @@ class Seatbelt:
 def profile(policy: Policy, bulk: Mapping[Path, Bulk]) -> str:
     own = [policy.scratch / "copy", policy.temp]
     shared = [path for path, kind in bulk.items() if kind is not Bulk.LEFT_OUT]
+    personal = [] if policy.only is None else [Path.home(), Path("/Users"), Path("/Volumes")]
     rules = [
         "(version 1)",
         "(allow default)",
         "(deny file-write*)",
         f"(allow file-write* {_DEVICES} {_below(policy.writable)})",
-        f"(deny file-write* file-read-data {_below([*policy.hidden, *policy.roots])})",
-        f"(allow file-read-data (vnode-type DIRECTORY) {_below([*policy.readable, *shared, policy.scratch])})",
+        f"(deny file-write* file-read-data {_below([*policy.hidden, *policy.roots, *personal])})",
+        f"(allow file-read-data (vnode-type DIRECTORY) {_below([*(policy.only or ()), *shared, policy.scratch])})",
         f"(allow file-write* {_below(own)})",
         "(deny signal)",
         "(allow signal (target same-sandbox))",
         "(deny appleevent-send lsopen)",
+        # The keychain's service also checks certificates, so a check with the network needs it.
         '(deny mach-lookup (global-name "com.apple.SecurityServer"))' * (not policy.network),
         "(deny network-outbound)",
         f"(allow network-outbound {_below([*own, *policy.writable])})",

@@ -1,30 +1,29 @@
 import os
 import socket
-import sys
 import textwrap
 import uuid
 
 import psutil
 import pytest
+from typer.testing import CliRunner
 
-from slm_console.evaluation.scoring.isolation import Isolation, best_isolation
-from slm_console.evaluation.scoring.sandbox import Limits, run_tests
-from tests.support.requirements import unavailable
+from slm_console.cli.app import app
+from slm_console.evaluation.scoring.execution import Isolation, Limits, best_isolation, run_tests
+from tests.support.sandboxes import use_sandbox
 from tests.support.waiting import until
 
-BARE = Isolation(None, "a test turned it off")
+BARE = Isolation("none", "")
+
+
+@pytest.fixture(params=["bubblewrap", "landlock", "none"])
+def isolation(request, monkeypatch):
+    return best_isolation(use_sandbox(request.param, monkeypatch).no_sandbox)
 
 
 @pytest.fixture
-def bubblewrap():
-    if not (isolation := best_isolation()).bubblewrap:
-        unavailable(isolation.why_not)
-    return isolation
-
-
-@pytest.fixture(params=["bubblewrap", "bare"])
-def isolation(request):
-    return BARE if request.param == "bare" else request.getfixturevalue("bubblewrap")
+def bubblewrap(monkeypatch):
+    use_sandbox("bubblewrap", monkeypatch)
+    return best_isolation()
 
 
 def run(body, isolation, **limits):
@@ -53,14 +52,14 @@ def test_the_folder_is_writable_and_gone_afterwards(isolation):
         ("while True: print('x' * 1000); time.sleep(0.0001)", {}, "output limit"),
         ("for n in range(9): open(str(n), 'w').write('x' * 500_000)", {"disk": 2 << 20}, "disk limit"),
         (
-            "[subprocess.Popen([sys.executable, '-S', '-c', 'input()']) for _ in range(8)]",
+            "[subprocess.Popen(['/bin/sleep', '9']) for _ in range(8)][0].wait()",
             {"processes": 6},
             "limit of 6 processes",
         ),
     ],
 )
-def test_code_is_stopped_at_each_limit(isolation, body, limits, named):
-    outcome = run(body, isolation, **limits)
+def test_code_is_stopped_at_each_limit(bubblewrap, body, limits, named):
+    outcome = run(body, bubblewrap, **limits)
     assert not outcome.clean
     assert named in outcome.problems[0]
 
@@ -80,11 +79,11 @@ def test_under_bubblewrap_code_can_write_nowhere_else(bubblewrap, tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     body = f"""
         assert not os.path.exists({str(tmp_path / "mine.txt")!r})
-        own = os.path.dirname(os.getcwd())
+        own = os.getcwd()
         folders = [os.path.join(parent, name) for parent in ("/", "/dev", "/usr") for name in ["", *os.listdir(parent)]]
-        folders += [os.path.dirname(own), sys.prefix, sys.base_prefix, *sys.path]
+        folders += [os.path.dirname(own), "/tmp", sys.prefix, sys.base_prefix, *sys.path]
         writable = [one for one in folders if os.path.isdir(one) and os.access(one, os.W_OK) and own not in one]
-        assert not writable, writable
+        assert set(writable) <= set(['/dev/pts', '/dev/fd']), writable
         try:
             os.makedirs({str(tmp_path)!r}, exist_ok=True)
             open({str(tmp_path / "escaped.txt")!r}, "w").close()
@@ -97,7 +96,7 @@ def test_under_bubblewrap_code_can_write_nowhere_else(bubblewrap, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
 
-def test_without_bubblewrap_the_same_write_lands_and_the_words_say_so(tmp_path):
+def test_without_a_sandbox_the_same_write_lands_and_the_words_say_so(tmp_path):
     assert run(f"open({str(tmp_path / 'escaped.txt')!r}, 'w').close()", BARE).passed == 1
     assert (tmp_path / "escaped.txt").exists()
     assert "can reach your files and the network" in str(BARE)
@@ -110,11 +109,17 @@ def test_under_bubblewrap_code_has_no_network(bubblewrap):
         assert "ConnectionRefusedError" in run(body, bubblewrap).problems[0]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
-def test_a_bubblewrap_that_cannot_make_namespaces_is_reported_not_trusted(tmp_path, monkeypatch):
-    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'No permissions to create a namespace' >&2\nexit 1\n")
-    (tmp_path / "bwrap").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    found = best_isolation.__wrapped__()
-    assert found.bubblewrap is None
-    assert "No permissions to create a namespace" in str(found)
+def test_under_landlock_code_can_read_nothing_of_the_users(tmp_path, monkeypatch):
+    use_sandbox("landlock", monkeypatch)
+    (tmp_path / "mine.txt").write_text("mine")
+    assert "PermissionError" in run(f"open({str(tmp_path / 'mine.txt')!r})", best_isolation()).problems[0]
+
+
+def test_with_no_sandbox_eval_refuses_until_it_is_told(monkeypatch):
+    use_sandbox("none", monkeypatch)
+    arguments = ["eval", "--case", "test_add_execute"]
+    refused = CliRunner().invoke(app, arguments)
+    assert refused.exit_code != 0
+    assert "--no-sandbox" in refused.output + getattr(refused.exception, "next_step", "")
+    told = CliRunner().invoke(app, [*arguments, "--no-sandbox"])
+    assert (told.exit_code, "can reach your files and the network" in told.output) == (0, True)

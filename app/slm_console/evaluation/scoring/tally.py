@@ -39,7 +39,7 @@ class Tally:
 
 
 def _limit_self(limits: dict[str, int]) -> None:
-    """The watcher outside enforces the same limits on every system; these only act sooner."""
+    """The runner outside enforces the same limits on every system; these only act sooner."""
     if sys.platform != "win32":
         import resource
 
@@ -49,7 +49,7 @@ def _limit_self(limits: dict[str, int]) -> None:
 
 
 def main() -> None:
-    order = json.loads(sys.argv[1])
+    order = json.loads(Path(sys.argv[1]).read_bytes())
     _limit_self(order["limits"])
     sys.path += order["libraries"]
     import pytest
@@ -62,8 +62,8 @@ def main() -> None:
     draft = Path(order["report"] + ".draft")
     draft.write_text(json.dumps({**vars(tally), "clean": status == pytest.ExitCode.OK}), encoding="utf-8")
     draft.replace(order["report"])
-    # Staying until it is killed keeps its children attached, so the watcher can find them all.
-    os.read(0, 1)
+    # A thread that the code left running would keep Python from ending.
+    os._exit(0)
 
 
 if __name__ == "__main__":
