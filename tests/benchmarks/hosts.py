@@ -1,7 +1,6 @@
 """How a batch gains from more hosts and slots, and how the queue bears many waiters. The hosts are scripted.
 
-Run with `python -m tests.benchmarks.hosts [batch|queue] [PROGRAM]`. PROGRAM is another release's `local-coding-slm`:
-the queue is then also measured on that, and with the servers of both side by side.
+Run with `python -m tests.benchmarks.hosts [batch|queue]`.
 """
 
 import statistics
@@ -13,7 +12,7 @@ from contextlib import ExitStack
 from tests.benchmarks.rig import scratch_host
 from tests.support.batches import TASK, commenting, write_modules
 from tests.support.hosts import put_in_use
-from tests.support.scripted_ollama import ScriptedOllama, answer, prompt_of
+from tests.support.scripted_ollama import ScriptedOllama, answer
 from tests.support.stdio import StdioServer
 
 FILES = 60
@@ -54,38 +53,28 @@ def batches():
         print(f"{FILES} files, {name}: {seconds:.2f} s, {medians['one host'] / seconds:.2f} times as fast as one")
 
 
-def crowd(programs, calls):
-    """Returns how many calls ended in time, the seconds that took, and the scripted host."""
+def crowd(calls):
+    """Returns how many calls ended in time, and the seconds that took."""
     with scratch_host() as (host, project), ExitStack() as stack:
         host.default = answer("Done.", after=0.03)
-        servers = [StdioServer(project, command=program and [program, "serve"]) for program in programs]
+        servers = [StdioServer(project) for _ in range(SERVERS)]
         for server in servers:
             stack.callback(server.close)
             server.initialize("claude-code").call("local_explain", task="Warm.")
-        host.requests.clear()
         began = time.monotonic()
         replies = [servers[n % len(servers)].begin("local_explain", task=f"{n}").reply for n in range(calls)]
         done, _ = wait(replies, PATIENCE_SECONDS)
-        return sum(not reply.result()["result"].get("isError") for reply in done), time.monotonic() - began, host
+        return sum(not reply.result()["result"].get("isError") for reply in done), time.monotonic() - began
 
 
-def queue(other):
-    for name, program in {"this": None, "other": other}.items() if other else [("this", None)]:
-        for calls in (40, 400):
-            ended, seconds, _ = crowd([program] * SERVERS, calls)
-            print(
-                f"{name}: {ended} of {calls} calls in {seconds:.1f} s, {seconds / max(ended, 1) * 1000:.0f} ms a call"
-            )
-    if other:
-        ended, _, host = crowd([None, other], 40)
-        order = [int(prompt_of(chat).split()[-1]) for chat in host.chats]
-        places = [statistics.mean(order.index(n) for n in range(side, 40, 2)) for side in (0, 1)]
-        print(f"side by side: {ended} of 40, {host.most_at_once} at once; mean place of this and the other: {places}")
+def queue():
+    for calls in (40, 400):
+        ended, seconds = crowd(calls)
+        print(f"{ended} of {calls} calls in {seconds:.1f} s, {seconds / max(ended, 1) * 1000:.0f} ms a call")
 
 
 if __name__ == "__main__":
-    part, other = [*sys.argv[1:], None, None][:2]
-    if part != "queue":
+    if "queue" not in sys.argv:
         batches()
-    if part != "batch":
-        queue(other)
+    if "batch" not in sys.argv:
+        queue()

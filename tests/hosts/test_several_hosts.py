@@ -115,13 +115,6 @@ def test_a_host_with_no_name_is_named_after_its_alias(address, name):
     assert name_for(address, {"gpu"}) == name
 
 
-def test_hosts_that_need_nothing_new_stay_readable_for_the_first_release():
-    add("a")
-    assert json.loads(load_folders().hosts_file.read_text())["format"] == 1
-    add("b", slots=2)
-    assert json.loads(load_folders().hosts_file.read_text())["format"] == 2
-
-
 def test_add_finds_the_backend_and_models_and_shows_the_key_nowhere(cli, llama):
     added = cli("host", "add", "rack", "--url", f"{llama.url}/v1", "--slots", 8, "--ask-key", input=f"{KEY}\n")
     assert "llama.cpp answers. Its models: text-embedding, coder.gguf." in added.stdout

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from local_coding_slm.backends.base import InstalledModel, LoadedModel
 from local_coding_slm.config.settings import load_settings
-from local_coding_slm.journal.fates import set_fate
+from local_coding_slm.journal.fate_columns import set_fate
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.records import Call, Fate, Part, ServerRun
 from local_coding_slm.journal.writer import JournalWriter

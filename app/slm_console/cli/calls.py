@@ -93,7 +93,7 @@ def log(
     """Print the newest calls, oldest first."""
     from local_coding_slm.config.settings import load_folders
     from local_coding_slm.journal.reader import Journal
-    from local_coding_slm.patches.fates import look_at_patches
+    from local_coding_slm.patches.follow_up import look_at_patches
 
     def show(call: Call) -> None:
         if as_json:

@@ -29,7 +29,7 @@ def patches(
     as_json: JsonFlag = False,
 ) -> None:
     """List this project's saved patches, or show one."""
-    from local_coding_slm.patches.fates import as_found
+    from local_coding_slm.patches.follow_up import as_found
     from slm_console.cli.patch_views import next_steps, patch_fields, patch_lines, patch_row
 
     if wait and patch_id is None:

@@ -20,7 +20,6 @@ from slm_console.display import GIB
 from slm_console.hosts.faults import HopError
 from slm_console.hosts.ssh.config import Destination, resolve_route
 
-_SINCE_FORMAT_2 = {"backend", "slots", "only", "api_key"}
 KIND_WORDS: Mapping[HostKind, str] = {
     "local": "this machine",
     "ssh": "SSH",
@@ -128,9 +127,7 @@ def changing_profiles(folders: Folders) -> Iterator[dict[str, HostProfile]]:
         profiles = {profile.name: profile for profile in load_profiles(folders)}
         yield profiles
         hosts = [_stored(profile) for profile in profiles.values()]
-        # Hosts that need nothing new stay in format 1, which the first release can still read.
-        version = FORMAT if any(host.keys() & _SINCE_FORMAT_2 for host in hosts) else 1
-        write_atomically(folders.hosts_file, f"{json.dumps({'format': version, 'hosts': hosts}, indent=2)}\n".encode())
+        write_atomically(folders.hosts_file, f"{json.dumps({'format': FORMAT, 'hosts': hosts}, indent=2)}\n".encode())
 
 
 def _stored(profile: HostProfile) -> dict[str, object]:

@@ -91,7 +91,7 @@ class Monitor:
         return HostView(settings)
 
     def _hears_all(self, host: HostView) -> bool:
-        """A server of an earlier release, or one with no journal, sends no live text."""
+        """A server with no journal sends no live text."""
         calls = [call for call in self._activity.latest if call.status == "running" and call.host == host.name]
         return self.settings.log != "off" and all(self.seen.of(call.id) for call in calls)
 
@@ -115,7 +115,7 @@ class Monitor:
 
     def look_at_patches(self) -> None:
         """Blocks on the workspaces, to find whether the latest calls' patches are still in them."""
-        from local_coding_slm.patches.fates import look_at_patch
+        from local_coding_slm.patches.follow_up import look_at_patch
         from local_coding_slm.patches.store import PatchStore
 
         store = PatchStore(self.settings.folders.state)

@@ -28,10 +28,9 @@ class SavedHost(HostModels):
     remote_port: Port = OLLAMA_PORT
     url: Url | None = None
     """Set for this machine and the LAN. `base_url` serves every kind."""
-    # These four came with format 2. They are written only when set, for the first release to read the rest.
-    backend: Backend = Field(default="ollama", exclude_if=lambda backend: backend == "ollama")
-    slots: Slots | None = Field(default=None, exclude_if=lambda slots: slots is None)
-    only: Tier | None = Field(default=None, exclude_if=lambda only: only is None)
+    backend: Backend = "ollama"
+    slots: Slots | None = None
+    only: Tier | None = None
     api_key: ApiKey | None = Field(default=None, exclude=True)
 
     @property

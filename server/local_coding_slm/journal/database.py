@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.journal.migrations import VERSION, migrate, oldest_writer
+from local_coding_slm.journal.migrations import VERSION, format_of, migrate
 from local_coding_slm.storage import private_dir
 
 BUSY_SECONDS = 1.0
@@ -81,7 +81,7 @@ class Database:
         return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
-        version = oldest_writer(connection)
+        version = format_of(connection)
         if version > VERSION:
             raise SlmError(
                 Code.INVALID_SETTINGS,
@@ -96,7 +96,8 @@ class Database:
             "secure_delete = ON",
         ):
             connection.execute(f"PRAGMA {pragma}")
-        migrate(connection)
+        if version < VERSION:
+            migrate(connection)
         connection.row_factory = sqlite3.Row
 
     def _move_aside(self) -> None:

@@ -1,13 +1,6 @@
-"""The schema, as the steps that build it. Append a step; never change a released one.
-
-A server of an earlier release may be running beside this one. It stops recording once SQLite's `user_version` is above
-its own format, so that number says which is the oldest format whose releases may still write, and the table `format`
-counts the steps taken. A step that only adds tables, or optional columns of `calls`, leaves the first number alone.
-"""
+"""The schema, as the steps that build it. Append a step; never change a released one."""
 
 import sqlite3
-
-OLDEST_WRITER = 1
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -66,22 +59,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 VERSION = len(MIGRATIONS)
 
 
-def oldest_writer(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def format_of(connection: sqlite3.Connection) -> int:
+    """The steps taken. Some journals of format 2 have the number 1, and are known by their table `format`."""
+    number = int(connection.execute("PRAGMA user_version").fetchone()[0])
+    is_2 = number == 1 and connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'format'").fetchall()
+    return 2 if is_2 else number
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    if _steps_taken(connection) >= VERSION:
-        return
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        for step in MIGRATIONS[_steps_taken(connection) :]:
+        for step in MIGRATIONS[format_of(connection) :]:
             for statement in step:
                 connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {OLDEST_WRITER}")
-
-
-def _steps_taken(connection: sqlite3.Connection) -> int:
-    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'format'").fetchall():
-        return int(connection.execute("SELECT version FROM format").fetchone()[0])
-    return oldest_writer(connection)
+        connection.execute(f"PRAGMA user_version = {VERSION}")

@@ -115,7 +115,7 @@ class Call:
     def as_row(self) -> dict[str, Any]:
         row = vars(self) | {"verdict": None if self.verdict_by == "workspace" else self.verdict}
         for name in _JSON_COLUMNS:
-            # The first release reads `paths` without looking for a null.
+            # The column `paths` takes no null.
             stored = row[name] or name == "paths"
             row[name] = json.dumps(row[name], ensure_ascii=False, default=vars) if stored else None
         return row

@@ -29,7 +29,7 @@ def encode(news: News) -> bytes:
 
 
 def decode(line: bytes) -> News | None:
-    """None for what a server of another release says."""
+    """None for a line that is not news."""
     try:
         return News(**json.loads(line))
     except (ValueError, TypeError):

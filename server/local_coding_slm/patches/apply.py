@@ -7,7 +7,7 @@ from pathlib import Path
 
 from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.reader import Journal
-from local_coding_slm.patches.fates import look_at_patch
+from local_coding_slm.patches.follow_up import look_at_patch
 from local_coding_slm.patches.moves import half_moves
 from local_coding_slm.patches.patch import Change, Patch
 from local_coding_slm.patches.store import PatchStore

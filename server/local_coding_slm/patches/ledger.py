@@ -61,7 +61,7 @@ class Ledger:
         name = _name(patch_id, application.folder)
         data = sealed({"format": _FORMAT, **application.model_dump(mode="json"), "at": time.time()})
         self._write(name, data)
-        # The week starts again, also for an older release, which expires each file by its own date.
+        # The week starts again.
         for suffix in (".json", ".diff"):
             with suppress(OSError):
                 os.utime(self._folder / f"{patch_id}{suffix}")

@@ -1,8 +1,7 @@
 """How servers show each other that they wait for a host.
 
 A server keeps one ticket file fresh, however many of its requests wait. The file's name is the rank of its first
-request and its length the number of them. The first release kept an empty ticket for each request, named alike, so
-servers of both releases take turns in one order.
+request and its length the number of them.
 """
 
 import os
@@ -65,6 +64,7 @@ class Tickets:
                     status = (self._folder / name).stat()
                     age = abs(time.time() - status.st_mtime)
                     if age < _FRESH_SECONDS:
+                        # A ticket is empty for an instant, between its making and its count.
                         yield max(status.st_size, 1)
                     elif age > _LITTER_SECONDS:
                         (self._folder / name).unlink()

@@ -8,7 +8,7 @@ from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.database import BRIEF_SECONDS
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.usage import files_kept_by_tool
-from local_coding_slm.patches.fates import look_at_patches
+from local_coding_slm.patches.follow_up import look_at_patches
 
 
 def kept_rates(settings: Settings, tags: Iterable[str]) -> dict[str, dict[str, dict[str, float]]]:

@@ -157,9 +157,4 @@ def _print_lan_steps(profile: "HostProfile") -> None:
 
 
 def _listed(host: "HostProfile") -> dict[str, object]:
-    return host.model_dump() | {
-        "url": host.base_url,
-        "backend": host.backend,
-        "slots": host.slots,
-        "serves": host.only or "both",
-    }
+    return host.model_dump() | {"url": host.base_url, "serves": host.only or "both"}

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from local_coding_slm.guard.tags import full_tag
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.usage import TALLIES, Usage
-from local_coding_slm.patches.fates import look_at_patches
+from local_coding_slm.patches.follow_up import look_at_patches
 from slm_console.figures import percentile
 from slm_console.monitoring.statistics import savings
 from slm_console.monitoring.statistics.periods import Period, Span, span_of

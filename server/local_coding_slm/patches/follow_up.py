@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.journal.fates import fate_of, set_fate
+from local_coding_slm.journal.fate_columns import fate_of, set_fate
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.records import Fate, Outcome
 from local_coding_slm.patches.checkouts import workspace_for

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from local_coding_slm.journal.fates import fate_of
+from local_coding_slm.journal.fate_columns import fate_of
 from local_coding_slm.journal.records import Call
-from local_coding_slm.patches import fates
+from local_coding_slm.patches import follow_up
 from local_coding_slm.patches.apply import apply_patch, reject_patch, undo_patch
 from local_coding_slm.patches.building import build_patch, make_change
 from local_coding_slm.patches.store import PatchStore
@@ -47,7 +47,7 @@ def look(journal, monkeypatch):
     def look(call_id, after=0):
         with monkeypatch.context() as patched:
             patched.setattr(time, "time", lambda now=time.time: now() + after)
-            fates.look_at_patches(journal)
+            follow_up.look_at_patches(journal)
         call = journal.call(call_id)
         return call.outcome, call.verdict
 
