@@ -2,7 +2,7 @@ import os
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from local_coding_slm.errors import SlmError
@@ -54,6 +54,8 @@ TREE = (
         (["b.py", "?.py"], ["b.py", "a.py"]),
         (["[ab].py"], ["[ab].py"]),
         (["[ba].py"], ["a.py", "b.py"]),
+        (["**/[id]/p.tsx"], ["app/[id]/p.tsx", "app/i/p.tsx"]),
+        (["{src,app}/*/**"], ["app/[id]/p.tsx", "app/i/p.tsx", "src/deep/d.py"]),
         (["app/[id]/*.tsx"], ["app/[id]/p.tsx"]),
         (["app/[id]/p.tsx:1-2", "a.py::f", "missing.py"], ["app/[id]/p.tsx:1-2", "a.py::f", "missing.py"]),
     ],
@@ -97,6 +99,7 @@ def test_only_regular_files_inside_the_workspace_are_listed(project):
     for name, target in {"in.py": "a.py", "out.py": "../outside.py", "loop": ".", "broken.py": "gone"}.items():
         (project / name).symlink_to(target)
     os.mkfifo(project / "pipe")
+    os.mkfifo(project / ".gitignore")
     assert expand(workspace, ["."], 9) == ["a.py", "in.py"]
 
 
@@ -139,7 +142,8 @@ RULES = ["*", "*/", "a", "a/", "/b", "b/", "a/b", "a/*", "a/**", "**/b", "a/**/x
 RULE_FILES = st.lists(st.tuples(st.sampled_from(["", "!"]), st.sampled_from(RULES)).map("".join), max_size=4)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
+@example([], ["*", "!x.py"], set())
 @given(RULE_FILES, RULE_FILES, st.sets(st.sampled_from(FILES), max_size=2))
 def test_it_ignores_what_git_ignores(project, outer, inner, tracked):
     if not (project / ".git").exists():

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_text
 from local_coding_slm.workspace.globs import Glob, is_glob
-from local_coding_slm.workspace.ignoring import IgnoreRules, rules_at
 from local_coding_slm.workspace.root import Workspace, check_path_text
+
+if TYPE_CHECKING:
+    from local_coding_slm.workspace.ignoring import IgnoreRules
 
 # Names that no call could give, and no reply could show.
 _UNSPEAKABLE = re.compile("[\x00-\x1f\x7f\\\\\ud800-\udfff]")
@@ -95,7 +98,7 @@ def _matches(workspace: Workspace, path: str, limit: int, hidden: bool) -> list[
     if (rules := _rules_in(workspace, start.real)) is None:
         return []
     prefix = "" if start.name == "." else f"{start.name}/"
-    return sorted(islice(_walk(workspace, start.real, prefix, Glob.of(pattern, hidden=hidden), rules), limit + 1))
+    return sorted(islice(_walk(workspace, start.real, prefix, Glob(pattern, hidden=hidden), rules), limit + 1))
 
 
 def _split_at_last_folder(workspace: Workspace, name: str) -> tuple[str, str]:
@@ -106,8 +109,11 @@ def _split_at_last_folder(workspace: Workspace, name: str) -> tuple[str, str]:
     return "/".join(parts[:depth]) or ".", "/".join(parts[depth:])
 
 
-def _rules_in(workspace: Workspace, folder: Path) -> IgnoreRules | None:
+def _rules_in(workspace: Workspace, folder: Path) -> "IgnoreRules | None":
     """None if the folder is itself ignored."""
+    # dulwich is slow to import, and an IDE waits for the server's start.
+    from local_coding_slm.workspace.ignoring import rules_at
+
     at = next(root for root in workspace.folders.values() if folder.is_relative_to(root))
     rules = rules_at(at)
     for name in folder.relative_to(at).parts:
@@ -118,21 +124,21 @@ def _rules_in(workspace: Workspace, folder: Path) -> IgnoreRules | None:
     return rules
 
 
-def _walk(workspace: Workspace, start: Path, prefix: str, glob: Glob, rules: IgnoreRules) -> Iterator[str]:
+def _walk(workspace: Workspace, start: Path, prefix: str, glob: Glob, rules: "IgnoreRules") -> Iterator[str]:
     """Links to folders are not followed, as in git."""
-    waiting = [(start, prefix, glob, rules)]
+    waiting = [(start, "", rules)]
     while waiting:
-        folder, prefix, glob, rules = waiting.pop()
+        folder, below, rules = waiting.pop()
         absolute = folder.as_posix()
         for entry in _entries(folder):
-            rest, is_folder = glob.after(entry.name), entry.is_dir(follow_symlinks=False)
-            wanted = any(rest.tails) if is_folder else rest.matched
+            name, is_folder = below + entry.name, entry.is_dir(follow_symlinks=False)
+            wanted = glob.may_match_in(name) if is_folder else glob.matches(name)
             if not wanted or rules.ignore(f"{absolute}/{entry.name}", is_folder=is_folder):
                 continue
             if is_folder:
-                waiting.append((folder / entry.name, f"{prefix}{entry.name}/", rest, rules.inside(folder / entry.name)))
-            elif entry.is_file(follow_symlinks=False) or _leads_to_a_file(workspace, prefix + entry.name):
-                yield prefix + entry.name
+                waiting.append((folder / entry.name, f"{name}/", rules.inside(folder / entry.name)))
+            elif entry.is_file(follow_symlinks=False) or _leads_to_a_file(workspace, prefix + name):
+                yield prefix + name
 
 
 def _entries(folder: Path) -> Iterator[os.DirEntry[str]]:
