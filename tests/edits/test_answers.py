@@ -9,8 +9,8 @@ NEW = OLD.replace("def a():\n    return 1", "def a():\n    return 2")
 TWO = {"src/m.py": OLD, "src/other.py": "x = 1\n"}
 
 
-def read(answer, files=TWO, task="Change it.", writes_tests=False):
-    return read_files(answer, files, task, tool="local_generate_tests" if writes_tests else "local_code")
+def read(answer, files=TWO, task="Change it.", writes_tests=False, **terms):
+    return read_files(answer, files, task, tool="local_generate_tests" if writes_tests else "local_code", **terms)
 
 
 def edit(search, replace):
@@ -105,7 +105,9 @@ def test_what_cannot_be_trusted_is_refused_with_the_reason(answer, reason):
 def test_a_silent_fragment_loses_nothing_unless_the_task_asks_for_less():
     given = {"m.py": "".join(f"x{n} = {n}\n" for n in range(30))}
     assert read("```python\nx1 = 5\n```", given) == {"m.py": given["m.py"].replace("x1 = 1\n", "x1 = 5\n")}
-    assert read("```python\nx1 = 1\n```", given, task="Delete all but x1.") == {"m.py": "x1 = 1\n"}
+    assert read("```python\nx1 = 1\n```", given, task="Delete all but x1.", allow_removals=True, reply="Yes.") == {
+        "m.py": "x1 = 1\n"
+    }
 
 
 def test_comments_and_stubs_that_only_look_like_omissions_pass():
@@ -159,7 +161,7 @@ def test_a_fragment_a_question_or_another_language_never_replaces_the_file(task,
 
 def test_definitions_may_be_removed_by_name_renamed_or_moved():
     kept, last = JS[: JS.index("function f5")], JS[JS.index("function f5") :]
-    assert read(f"```js\n{kept}```", {"u.js": JS}, "Delete f5.") == {"u.js": kept}
+    assert read(f"```js\n{kept}```", {"u.js": JS}, "Delete f5.", reply="YES") == {"u.js": kept}
     assert read(f"```js\n{JS.replace(' f', ' g')}```", {"u.js": JS}, "Use better names.")
     assert len(read(f"u.js\n```\n{kept}```\nv.js\n```\n{last}```", {"u.js": JS}, "Move the last one.")) == 2
 

@@ -18,48 +18,6 @@ def problems(answer, files, task, **terms):
     return [(problem.kind, problem.detail) for problem in propose(answer, files, task, **terms).problems]
 
 
-@pytest.mark.parametrize(
-    "task",
-    [
-        "Remove helper.",
-        "Please delete the old `helper()` function from a.py",
-        "Triple in keep, and get rid of helper.",
-        "Drop the unused functions.",
-        "Remove everything except keep.",
-        "Inline helper.",
-    ],
-)
-def test_a_definition_goes_when_it_is_asked_away(task):
-    proposal = propose(block("a.py", KEEP), {"a.py": OLD}, task)
-    assert (proposal.changes[0].after, proposal.removed) == (KEEP, ("a.py::helper",))
-    assert proposal.account == ("a.py: removed: helper",)
-
-
-@pytest.mark.parametrize(
-    "task",
-    [
-        "Remove the doubling from keep and helper.",
-        "Triple in keep. Do not remove helper.",
-        "Remove helper's docstring.",
-        "Remove the call to helper.",
-        "Remove the doubling and update helper.",
-        "Add a remove_helper flag to keep.",
-        "Make keep remove helper values.",
-        "Simplify keep.",
-        "Remove all comments.",
-        "Remove unused imports.",
-        "Rename helper to aide.",
-        "Entferne helper.",
-    ],
-)
-def test_and_otherwise_it_stays(task):
-    assert read_files(block("a.py", KEEP.replace("2", "3")), {"a.py": OLD}, task) == {"a.py": OLD.replace("2", "3")}
-
-
-def test_allow_removals_lets_it_go_and_names_it():
-    assert propose(block("a.py", KEEP), {"a.py": OLD}, "Tidy up.", allow_removals=True).removed == ("a.py::helper",)
-
-
 def test_an_edit_cannot_delete_what_a_block_could_not():
     with pytest.raises(Refused, match="helper would be lost"):
         read_files(f"a.py\n<<<<<<< SEARCH\n{HELPER}=======\n>>>>>>> REPLACE", {"a.py": OLD}, "Change keep.")
@@ -88,7 +46,7 @@ def test_a_remark_in_place_of_a_branch_is_an_omission_in_any_language(remark):
         read_files(answer, {"a.py": OLD}, "Change helper.")
 
 
-@pytest.mark.parametrize("task", ["Add docstrings.", "Add type hints to every function.", "Make helper add two."])
+@pytest.mark.parametrize("task", ["Add logging.", "Use f-strings everywhere.", "Make helper add two."])
 def test_a_branch_that_goes_unasked_is_a_problem(task):
     answer = block(
         "a.py",
@@ -162,7 +120,7 @@ def test_a_rename_that_leaves_a_use_in_another_file_is_a_problem():
         ("still_used", "A.get")
     ]
     files = {"a.py": OLD, "b.py": "from a import helper\n"}
-    assert problems(block("a.py", KEEP), files, "Remove helper.") == [("import", "helper from a")]
+    assert problems(block("a.py", KEEP), files, "Remove helper.", reply="YES") == [("import", "helper from a")]
 
 
 def test_a_rename_that_changes_more_than_names_is_a_problem():
@@ -186,20 +144,6 @@ def test_a_file_that_the_task_asks_for_must_be_written(tmp_path):
     (tmp_path / "a.py").write_text(OLD)
     answer, task = block("a.py", KEEP) + block("help.py", HELPER), "Move helper to a new file helping.py."
     assert problems(answer, {"a.py": OLD}, task, workspace=Workspace(tmp_path)) == [("unwritten", "")]
-
-
-def test_files_are_deleted_and_renamed_only_when_the_task_asks():
-    files = {"src/a.py": OLD, "b.py": "x = 1\n"}
-    assert read_files(block("b.py", "x = 2"), files, "Delete a.py and set x to 2.") == {
-        "b.py": "x = 2\n",
-        "src/a.py": None,
-    }
-    assert read_files(block("b.py", "x = 2"), files, "Remove a.py from the list in b.py.") == {"b.py": "x = 2\n"}
-    proposal = propose(block("src/c.py", HELPER.replace("1", "5")), files, "Rename a.py to c.py, and add 5 in helper.")
-    assert {(change.path, change.after, change.renamed_from) for change in proposal.changes} == {
-        ("src/c.py", OLD.replace("+ 1", "+ 5"), "src/a.py"),
-        ("src/a.py", None, None),
-    }
 
 
 def test_where_the_grammar_fails_lines_tell_what_is_lost():

@@ -21,13 +21,6 @@ def after(path, old, answer, task):
 @pytest.mark.parametrize(
     ("path", "old", "answer", "task", "said"),
     [
-        (
-            "a.py",
-            "def test_zero():\n    assert add(0)\n",
-            "def test_zero():\n    assert sub(0)\n",
-            "Write tests for sub.",
-            "loses add",
-        ),
         ("a.py", 'C = {"p": 1, "q": 2, "r": 3}\n', 'C = {"q": 7}\n', "Set q to 7 in C.", "loses p, r"),
         (
             "a.js",
@@ -51,7 +44,6 @@ def after(path, old, answer, task):
             "Change load.",
             "go no longer comes from",
         ),
-        ("a.py", LOAD, LOAD.replace("min", "max"), "Add type hints.", "loses min"),
         (
             "a.py",
             LOAD,
@@ -82,7 +74,7 @@ def after(path, old, answer, task):
             "second time",
         ),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_it_is_a_problem(path, old, answer, task, said):
     assert said in str(propose(block(path, answer), {path: old}, task).problems[0])
@@ -103,26 +95,8 @@ def test_there_is_no_patch(path, old, answer, task, reason):
         after(path, old, answer, task)
 
 
-@pytest.mark.parametrize("task", ["Remove the dead code in a.", "Remove dead code.", "Remove unused variables in a."])
-def test_a_class_of_things_is_removed_only_where_the_task_says(task):
-    assert after("a.py", THREE, "def a(x):\n    return x\n", task) == THREE.replace("    y = 1\n", "")
-
-
-def test_a_class_may_be_narrowed_by_a_word_of_its_names():
-    old = "".join(f"def test_{name}():\n    assert {name}()\n\n\n" for name in ("add", "sub", "mul")).rstrip() + "\n"
-    proposal = propose(
-        block("test_a.py", "def test_add():\n    assert add()"), {"test_a.py": old}, "Remove the tests for sub."
-    )
-    assert proposal.removed == ("test_a.py::test_sub",)
-
-
-@pytest.mark.parametrize("task", ["c is no longer needed, so remove it.", "c should be removed.", "Take out c."])
-def test_other_ways_to_ask_for_a_removal(task):
-    assert "def c" not in after("a.py", THREE, THREE[: THREE.index("\n\ndef c")], task)
-
-
 def test_a_file_is_not_deleted_before_what_was_to_move_has_moved():
-    answer = block("v.py", THREE[: THREE.index("\n\ndef b")])
+    answer = block("v.py", THREE[: THREE.index("\n\ndef b")] + "N = 1\n") + "REMOVE u.py"
     with pytest.raises(Refused, match="b would be lost"):
         read_files(answer, {"u.py": THREE}, "Move a and b to v.py, then delete u.py.")
 
@@ -149,12 +123,6 @@ def test_a_conversion_may_take_a_class_apart():
     old = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(1)\n"
     new = "def test_a():\n    assert 1\n"
     assert after("test_a.py", old, new, "Convert these tests to pytest.") == new
-
-
-def test_a_new_check_does_not_take_the_place_of_the_functions_other_branches():
-    answer = "def load(p):\n    if p == 0:\n        raise ValueError(p)\n    return p\n"
-    proposal = propose(block("a.py", answer), {"a.py": LOAD}, "In load, raise ValueError if p is zero.")
-    assert "part of load is gone" in str(proposal.problems[0])
 
 
 def test_an_alias_of_a_renamed_function_is_no_stub():

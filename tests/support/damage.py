@@ -40,7 +40,8 @@ class Case:
     """The definition whose code the answer damages, if it is still there."""
 
     def proposal(self):
-        return propose(self.answer, {self.path: self.old}, self.task)
+        """The model agrees to every removal that it is asked about, which is the worst case for a damaged answer."""
+        return propose(self.answer, {self.path: self.old}, self.task, reply="YES")
 
 
 class Source:

@@ -12,7 +12,8 @@ from local_coding_slm.edits.parsing.reading import read_answer
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.proposal import Proposal
 from local_coding_slm.edits.question import Selections
-from local_coding_slm.edits.rework import without_broken_changes
+from local_coding_slm.edits.rework import added_definitions, without_broken_changes
+from local_coding_slm.workspace.selectors import joined
 
 
 def proposal_from(
@@ -21,16 +22,40 @@ def proposal_from(
     """What the answer makes of the files as `start` left them. By default, the sources with their own selections."""
     start = start or assignment.first_draft
     if selections is None:
-        selections = {source.path: source.selection for source in assignment.sources if source.selection}
+        selections = selections_of(assignment)
     proposal = _read(answer, assignment, start, selections)
     # Where a draft does not parse, its definitions run together, and a correct one cannot be put in its place.
-    sound = without_broken_changes(start, assignment.texts) if proposal.problems else start
+    sound = without_broken_changes(start, assignment.texts)
     if not (broken := [path for path, text in start.files.items() if sound.files[path] != text]):
         return proposal
     shifted = moved(selections, start.over(assignment.texts), sound.over(assignment.texts))
     other = _read(answer, assignment, sound, shifted)
     mends_each = all(other.draft.files[path] != sound.files[path] for path in broken)
-    return other if mends_each and other.badness < proposal.badness else proposal
+    return other if mends_each and other.badness <= proposal.badness else proposal
+
+
+def better(first: Proposal, answer: str, assignment: Assignment, selections: Selections) -> Proposal:
+    """Of a proposal and its repair, which is either the whole answer again, or only what mends the first one."""
+    start = assignment.first_draft
+    candidates = [proposal_from(answer, assignment, start, selections)]
+    if first.changes:
+        shifted = moved(selections, start.over(assignment.texts), first.draft.over(assignment.texts))
+        mended = proposal_from(answer, assignment, first.draft, shifted)
+        again = candidates[0].draft.files.keys() >= first.draft.files.keys()
+        is_whole = again and not candidates[0].draft.partial
+        # Alone, a mend that touches fewer files would drop the rest of the work.
+        candidates = [*candidates, mended] if is_whole else [mended, *candidates * again]
+    return min([first, *candidates], key=lambda proposal: proposal.badness)
+
+
+def selections_of(assignment: Assignment) -> Selections:
+    """The sources' own. In a revision they are where the draft has moved them, with the definitions that it adds."""
+    selections = {source.path: source.selection for source in assignment.sources if source.selection}
+    if not assignment.earlier:
+        return selections
+    base, texts = assignment.texts, assignment.first_draft.over(assignment.texts)
+    shifted = moved(selections, base, texts).items()
+    return {path: joined([*lines, *added_definitions(path, base[path], texts[path])]) for path, lines in shifted}
 
 
 def _read(answer: str, assignment: Assignment, start: Draft, selections: Selections) -> Proposal:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.edits.draft import Draft
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.prompts import BRIEFS, Brief
 from local_coding_slm.languages.table import is_test_file, language_of
 from local_coding_slm.workspace.root import Workspace
@@ -73,16 +73,15 @@ class Assignment:
         return f"The files are a draft, made for: {self.earlier.task}\nRevise them: {self.task}"
 
     @cached_property
-    def intent(self) -> Intent:
-        return Intent(self.task, allow_removals=self.allow_removals, keeps_code=self.only is not None)
+    def mandate(self) -> Mandate:
+        return Mandate(self.task, self.allow_removals, keeps_code=self.only is not None)
 
     @cached_property
-    def whole_intent(self) -> Intent:
+    def whole_mandate(self) -> Mandate:
         """What the patch as a whole may do, which for a revision takes in the earlier task."""
         if not self.earlier:
-            return self.intent
-        task = f"{self.earlier.task}\n{self.intent.task}"
-        return Intent(task, allow_removals=self.allow_removals, already_removed=self.earlier.removed)
+            return self.mandate
+        return Mandate(f"{self.earlier.task}\n{self.task}", self.allow_removals, settled=self.earlier.removed)
 
     def may_change(self, path: str) -> bool:
         if self.target:

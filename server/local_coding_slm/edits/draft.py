@@ -18,6 +18,10 @@ class Draft:
     """What the server kept though the answer lacks it, a sentence each."""
     left_out: int = 0
     """How many of the model's changes `only` or a selection did not allow."""
+    outright: frozenset[str] = frozenset()
+    """The names of what the answer says outright is to go."""
+    doubts: tuple[str, ...] = ()
+    """The definitions and files that are kept, though the caller would let them go and the answer may mean that."""
 
     def over(self, texts: Mapping[str, str]) -> dict[str, str]:
         return {path: text for path, text in {**texts, **self.files}.items() if text is not None}
@@ -31,4 +35,6 @@ class Draft:
             self.edited or later.edited,
             (*self.kept, *later.kept),
             self.left_out + later.left_out,
+            self.outright | later.outright,
+            later.doubts,
         )

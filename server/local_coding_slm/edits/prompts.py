@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from local_coding_slm.backends.base import Message
+from local_coding_slm.edits.removals import HOW_TO_REMOVE
 from local_coding_slm.languages.table import language_of
 
 Form = Literal["files", "definitions", "edits"]
@@ -63,7 +64,7 @@ class Brief:
         return bool(self.examples)
 
     def opening(self, form: Form = "files", only: str | None = None) -> tuple[Message, ...]:
-        how = _FORMS[form] if self.writes_files else "Reply in brief Markdown."
+        how = f"{_FORMS[form]} {HOW_TO_REMOVE}" if self.writes_files else "Reply in brief Markdown."
         examples = _LIMITED_EXAMPLES.get(only or "") if form == "files" else None
         return Message("system", f"{self.role} {how} {_ASK_BACK}"), *(examples or self.examples.get(form, ()))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from local_coding_slm.backends.base import Message
 from local_coding_slm.calls import budget
@@ -14,7 +15,6 @@ from local_coding_slm.edits.selection import (
     in_pieces,
     is_whole_definitions,
     named_definitions,
-    worth_reading,
 )
 from local_coding_slm.edits.views import view_of
 from local_coding_slm.errors import SlmError
@@ -30,7 +30,6 @@ _REWRITE_SHARE = 0.75
 # Comments or tests for a piece can be as long as the piece.
 _PIECE_SHARE = 0.55
 _WORTH_SPLICING_TOKENS = 400
-_WORTH_NARROWING_CHARACTERS = 4000
 _SHORT_TASK_CHARACTERS = 400
 _MOST_HINTS = 3
 
@@ -48,9 +47,9 @@ def question_for(assignment: Assignment, texts: Mapping[str, str], selections: S
     max_tokens = assignment.max_tokens or budget.answer_cap(window)
     longest_first = sorted((path for path in texts if path not in selections), key=lambda path: -len(texts[path]))
     needed = 0
-    for path in [None, *longest_first]:
+    for with_users, path in product((True, False), [None, *longest_first]):
         if path is not None:
-            if not (meant := _meant(assignment, path, texts[path])):
+            if not (meant := _meant(assignment, path, texts[path], with_users)):
                 continue
             selections = {**selections, path: meant}
         question = _question(assignment, texts, selections, max_tokens)
@@ -60,10 +59,10 @@ def question_for(assignment: Assignment, texts: Mapping[str, str], selections: S
     raise _too_large(needed, max_tokens, window, whole, texts)
 
 
-def _meant(assignment: Assignment, path: str, text: str) -> Sequence[Lines]:
+def _meant(assignment: Assignment, path: str, text: str, with_users: bool) -> Sequence[Lines]:
     base = assignment.texts.get(assignment.first_draft.renamed.get(path, path), text)
     document = document_of(path, base)
-    named = named_definitions(document, assignment.intent) if document else ()
+    named = named_definitions(document, assignment.mandate, with_users=with_users) if document else ()
     # Feedback seldom names a definition again: it is about what the patch changed.
     return named if base == text else joined([*moved_with(named, base, text), *reworked_lines(path, base, text)])
 
@@ -76,17 +75,11 @@ def pieces_of(assignment: Assignment, window: int) -> list[Selections]:
     source, cap = assignment.sources[0], assignment.max_tokens or budget.answer_cap(window)
     if budget.estimate_tokens(source.text) <= cap * _REWRITE_SHARE:
         return [{}]
-    document = document_of(source.path, source.text)
-    if document and not assignment.intent.is_wide and (named := named_definitions(document, assignment.intent)):
-        return [{source.path: named}]
     return [{source.path: piece} for piece in in_pieces(source.path, source.text, int(cap * _PIECE_SHARE))]
 
 
 def _question(assignment: Assignment, texts: Mapping[str, str], selections: Selections, max_tokens: int) -> Question:
-    views = {
-        path: view_of(path, text, selections.get(path) or _narrowed(assignment, path, text))
-        for path, text in texts.items()
-    }
+    views = {path: view_of(path, text, selections.get(path, ())) for path, text in texts.items()}
     writable = {path: views[path] for path in texts if assignment.may_change(path)}
     form = _form(assignment, writable, texts, selections, max_tokens) if assignment.brief.writes_files else "files"
     named = (("Language", assignment.language), ("Style", assignment.style), ("Task", assignment.wording))
@@ -104,22 +97,10 @@ def _question(assignment: Assignment, texts: Mapping[str, str], selections: Sele
     return Question((*opening, Message("user", "\n\n".join(parts))), max_tokens, selections, form)
 
 
-def _narrowed(assignment: Assignment, path: str, text: str) -> Sequence[Lines]:
-    """Reading is most of the time for a small change, and a small model loses one function among many.
-
-    Unlike a selection, this limits only what is shown.
-    """
-    if not (assignment.workspace and assignment.may_change(path)) or len(text) < _WORTH_NARROWING_CHARACTERS:
-        return ()
-    document = document_of(path, text)
-    shown = worth_reading(document, assignment.intent) if document else ()
-    return shown if 2 * sum(len(lines.numbers) for lines in shown) < text.count("\n") else ()
-
-
 def _form(
     assignment: Assignment, views: Mapping[str, str], texts: Mapping[str, str], selections: Selections, max_tokens: int
 ) -> prompts.Form:
-    intent = assignment.intent
+    mandate = assignment.mandate
     tokens = sum(map(budget.estimate_tokens, views.values()))
     fits = tokens <= max_tokens * _REWRITE_SHARE
     # A reply that is not saved goes to the agent as it is, and a whole file is of more use there.
@@ -133,18 +114,15 @@ def _form(
         for part in document.definitions
         if part.kind == "function"
     ]
-    named = [document.source(part) for document, part in functions if intent.names(part)]
+    named = [document.source(part) for document, part in functions if mandate.names(part)]
     by_lines = any(
         doc and path in selections and not is_whole_definitions(doc, selections[path])
         for path, doc in documents.items()
     )
     too_long = sum(map(budget.estimate_tokens, named)) > max_tokens * _REWRITE_SHARE
-    # An answer of single definitions cannot say which others are to go.
-    if len(functions) < 2 or by_lines or too_long or intent.removes_definitions or not all(documents.values()):
+    if len(functions) < 2 or by_lines or too_long or not all(documents.values()):
         return "files" if fits else "edits"
-    touches_everything = not named and (
-        intent.is_wide or intent.about_comments or assignment.only in ("comments", "annotations")
-    )
+    touches_everything = not named and assignment.only in ("comments", "annotations")
     return "files" if fits and touches_everything else "definitions"
 
 

@@ -24,6 +24,14 @@ def reworked_lines(path: str, base: str, text: str) -> tuple[Lines, ...]:
     return joined(Lines(max(first, 1), min(last, count)) for first, last in lines if first <= last)
 
 
+def added_definitions(path: str, base: str, text: str) -> list[Lines]:
+    old, new = document_of(path, base), document_of(path, text)
+    if not (old and new) or new.faults:
+        return []
+    known = {part.name for part in old.definitions}
+    return [Lines(*new.lines_of(part)) for part in new.definitions if part.name not in known]
+
+
 def without_broken_changes(draft: Draft, bases: Mapping[str, str]) -> Draft:
     for path, text in draft.files.items():
         base = bases.get(draft.renamed.get(path, path), "")

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from local_coding_slm.calls.budget import estimate_tokens
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.parser import REMARKS
@@ -32,38 +32,14 @@ def is_whole_definitions(document: Document, selection: Sequence[Lines]) -> bool
     return not selected or not any(document.line_at(token.start) in selected for token in code)
 
 
-def named_definitions(document: Document, intent: Intent) -> tuple[Lines, ...]:
-    """Those that the task names; and their users, if they are to be renamed, moved or removed."""
-    named = [part for part in document.definitions if intent.names(part)]
+def named_definitions(document: Document, mandate: Mandate, *, with_users: bool = False) -> tuple[Lines, ...]:
+    """Those that the task names. Their users have to follow if they are renamed, moved or removed."""
+    named = [part for part in document.definitions if mandate.names(part)]
     named = [part for part in named if not any(other is not part and part.holds(other) for other in named)]
-    if named and (intent.renames or intent.moves or any(intent.asks_away(part, in_use=True) for part in named)):
-        names = {part.short_name for part in named}
+    if names := {part.short_name for part in named if with_users}:
         leaves = [part for part in document.all_parts if part.kind != "import" and not part.members]
         named += [part for part in leaves if names & document.names(part.start, part.end)]
     return joined(Lines(*document.lines_of(part)) for part in named)
-
-
-def worth_reading(document: Document, intent: Intent) -> tuple[Lines, ...]:
-    """For a task on single functions: those, their callers, and the constants that they use. Otherwise nothing."""
-    named = [part for part in document.definitions if intent.names(part)]
-    functions = [part for part in named if part.kind == "function"]
-    is_local = not (intent.is_wide or intent.removes or intent.moves or intent.rewrites)
-    # A plain word of the task may be a function's name by chance.
-    if not is_local or not any(intent.spells_as_code(part.short_name) for part in functions):
-        return ()
-    if any(part.kind == "type" and not any(map(part.holds, functions)) for part in named):
-        return ()
-    names = {part.short_name for part in functions}
-    used = {name for part in functions for name in document.names(part.start, part.end)}
-    leaves = [part for part in document.all_parts if part.kind in ("function", "value", "statement")]
-    related = [
-        part
-        for part in leaves
-        if part in named
-        or (part.kind == "value" and part.short_name in used)
-        or names & document.names(part.start, part.end)
-    ]
-    return joined(Lines(*document.lines_of(part)) for part in related)
 
 
 def in_pieces(path: str, text: str, tokens: int) -> list[tuple[Lines, ...]]:

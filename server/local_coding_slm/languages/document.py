@@ -54,7 +54,10 @@ class Document:
             for before, token in pairs
             if before.text not in (".", "->", "?.") and token.start not in imported
         }
-        return bare | {token.text for token in self.tokens[:1]}
+        strings = [token for token in self.tokens if token.role == "string" and token.start not in imported]
+        return bare.union(
+            *(self.names(each.start, each.end) for each in strings), (each.text for each in self.tokens[:1])
+        )
 
     def called(self, name: str) -> list[Part]:
         """By its whole name, or else by the end of it."""

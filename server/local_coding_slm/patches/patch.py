@@ -29,6 +29,8 @@ class Change:
     """A file that the same patch deletes, whose mode this one takes."""
     sources: tuple[str, ...] = ()
     """The other files that the model read to write this one: for tests, the code under test."""
+    selection: tuple[tuple[int, int], ...] = ()
+    """The first and last lines of `base` to which the change was limited, and so is a revision of it."""
 
     @property
     def data(self) -> bytes | None:

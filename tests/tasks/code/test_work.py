@@ -7,6 +7,7 @@ from tests.support.proposals import block
 from tests.support.scripted_ollama import failure, prompt_of
 
 SMALL = "def f(a):\n    return a + 1\n\n\ndef g(a):\n    return a * 2\n"
+ONLY_F = "def f(a):\n    return a + 5\n"
 LONG = "import os\n\n\n" + "\n\n".join(
     f"def step_{n}(a):\n    b = os.go(a, {n})\n    return b + {n}\n" for n in range(1000)
 )
@@ -67,16 +68,30 @@ def test_a_file_of_some_length_is_asked_for_by_definition(server, ollama, projec
     assert "only with the definitions that you change" in prompt_of(ollama.chats[0])
 
 
-@pytest.mark.parametrize(
-    ("task", "is_narrowed"), [("Subtract in step_7.", True), ("Do as step_7 does, everywhere.", False)]
-)
-def test_a_task_on_one_function_shows_it_with_its_callers_and_constants(server, ollama, project, task, is_narrowed):
-    text = LONG[: LONG.index("def step_90")].replace("os.go(a, 20)", "step_7(a)").replace("b + 7\n", "b + K\n")
-    (project / "a.py").write_text(f"{text}K = 1\n")
-    save(server, task)
-    prompt = prompt_of(ollama.chats[0])
-    assert all(words in prompt for words in ("def step_7(", "def step_20(", "K = 1"))
-    assert ("def step_8(" not in prompt) == is_narrowed
+@pytest.mark.parametrize(("reply", "goes"), [("YES", True), ("No.", False), (block("a.py", ONLY_F), False)])
+def test_a_whole_file_that_lacks_a_named_definition_is_asked_about_once(server, ollama, project, cli, reply, goes):
+    (project / "a.py").write_text(SMALL)
+    ollama.script(block("a.py", ONLY_F), reply)
+    saved = save(server, "Let's remove g, and use 5 in f.")
+    assert len(ollama.chats) == 2 and "leaves out: g" in prompt_of(ollama.chats[1])
+    assert applied(cli, saved, project / "a.py") == (ONLY_F if goes else SMALL.replace("+ 1", "+ 5"))
+
+
+@pytest.mark.parametrize("only", [None, "any"])
+def test_a_task_that_asks_only_for_comments_changes_no_code_unless_that_is_turned_off(server, ollama, project, only):
+    (project / "a.py").write_text(SMALL)
+    ollama.default = block("a.py", SMALL.replace("    return a + 1", '    """One more."""\n    return a - 7'))
+    reply = save(server, "Add docstrings. Use Google style.", **({"only": only} if only else {}))
+    assert "One more" in reply.text
+    assert ("a - 7" in reply.text, "`only: any`" in reply.notes) == (bool(only), not only)
+
+
+def test_a_revision_keeps_the_selection(server, ollama, project, cli):
+    (project / "a.py").write_text(SMALL)
+    ollama.script(block("a.py", ONLY_F), block("a.py", SMALL.replace("+ 1", "+ 6").replace("* 2", "* 3")))
+    first = save(server, "Add five.", ["a.py::f"])
+    second = server.call("local_refactor", task="No, six.", revise=first.call_id)
+    assert applied(cli, second, project / "a.py") == SMALL.replace("+ 1", "+ 6")
 
 
 @pytest.mark.parametrize("second", ["def f(a):\n    return a + 5\n", "STEP = 5\n"])
@@ -198,7 +213,7 @@ def test_a_batchs_long_file_takes_several_requests_and_keeps_its_code(server, ol
 def test_a_file_is_renamed_and_another_deleted(server, ollama, project, cli):
     for name in ("a.py", "b.py"):
         (project / name).write_text(SMALL)
-    ollama.script(block("c.py", "def f(a):\n    return a + 5\n"))
+    ollama.script(block("c.py", ONLY_F) + "REMOVE b.py\nRENAME a.py c.py")
     reply = save(server, "Delete b.py. Rename a.py to c.py, and use 5 in f.", ["a.py", "b.py"])
     assert "b.py: removed: f, g" in reply.text
     assert applied(cli, reply, project / "c.py") == SMALL.replace("+ 1", "+ 5")

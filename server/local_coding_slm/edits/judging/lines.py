@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.splicing.pairing import likeness
 from local_coding_slm.languages.table import language_of
 from local_coding_slm.patches.alignment import is_subsequence, line_opcodes
@@ -45,7 +45,7 @@ def has_only_remarks(text: str) -> bool:
     return not _code(lines) or (len(lines) == 1 and bool(_ASIDE.fullmatch(lines[0])) and not lines[0].startswith("["))
 
 
-def placeholder_in(path: str, old: str, new: str, intent: Intent) -> Problem | None:
+def placeholder_in(path: str, old: str, new: str, mandate: Mandate) -> Problem | None:
     """In any human language: code is gone, and a new remark stands in its place."""
     before, after = _lines(old), _lines(new)
     known, gone = set(before), Counter(before) - Counter(after)
@@ -56,7 +56,7 @@ def placeholder_in(path: str, old: str, new: str, intent: Intent) -> Problem | N
             _content(path, after[start:end]),
         )
         shrinks = len(lost) > len(written)
-        stands_in = shrinks and not intent.removes and len(lost) >= 3 * len(written) and not _is_prose(path)
+        stands_in = shrinks and not mandate.allow_removals and len(lost) >= 3 * len(written) and not _is_prose(path)
         for line in added:
             remark, is_remark = _remark(line), bool(_ONLY_A_REMARK.match(line))
             elides = shrinks and (_ELLIPSIS.search(remark) or (_ASIDE.fullmatch(line) and _is_prose(path)))
@@ -66,28 +66,27 @@ def placeholder_in(path: str, old: str, new: str, intent: Intent) -> Problem | N
 
 
 def fragment_of_file(
-    path: str, old: str, new: str, intent: Intent, others: Sequence[str], prose: str
+    path: str, old: str, new: str, mandate: Mandate, others: Sequence[str], prose: str
 ) -> Problem | None:
     """For a file with no grammar that came back whole. `others` are the answer's other files, since code may move."""
     before, after = _lines(old), _lines(new)
     if len(after) < len(before) and (said := _SURELY_LEFT_OUT.search(prose)):
         return Problem("left_out", path, detail=repr(said[0][:60]))
-    if intent.allow_removals:
+    if mandate.allow_removals:
         return None
     defined = _defined(old) if not _is_prose(path) else set()
     gone = defined - _defined(new)
     unexplained = gone - {name for text in others for name in _defined(text)}
-    unexplained -= intent.words if intent.removes or intent.renames or intent.rewrites else set()
-    if unexplained and not (intent.removes_definitions or (intent.renames and len(_defined(new)) >= len(defined))):
+    if unexplained := unexplained - mandate.words:
         return Problem("lost", path, detail=", ".join(sorted(unexplained)[:5]))
-    asks_for_less = intent.removes or intent.moves or bool(gone)
-    # In a long file, losing nearly everything is never what a mechanical task means.
-    least = len(before) / 5 if len(before) >= 100 and not gone else 0
-    if not asks_for_less:
-        least = len(before) if intent.only_adds else len(before) / 2 if len(before) >= 4 else 0
-    is_meant = not others or path.rpartition("/")[2] in intent.task
-    same_length = (len(before) <= 1 and is_meant) or (intent.rewrites and len(after) * 2 >= len(before))
-    resembles = same_length or asks_for_less or _shares_words(old, new)
+    shrinks_by_leave = bool(gone) or _shares_words(
+        "\n".join((Counter(before) - Counter(after)).elements()), "\n".join(others)
+    )
+    least = len(before) / 2 if len(before) >= 4 and not shrinks_by_leave else 0
+    # A translation shares no words with its file, but is about as long.
+    is_meant = not others or path.rpartition("/")[2] in mandate.task
+    is_as_long = len(before) <= 1 or (len(before) >= 4 and abs(len(after) - len(before)) <= len(before) / 5)
+    resembles = (is_meant and is_as_long) or bool(gone) or _shares_words(old, new) or _shares_words(new, old)
     if len(after) < least:
         return Problem("left_out", path, detail=f"it has {len(after)} lines, and the file has {len(before)}")
     return (

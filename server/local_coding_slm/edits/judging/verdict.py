@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
 
 from local_coding_slm.calls.inputs import Source, plain, source_at
 from local_coding_slm.edits.assignment import Assignment
 from local_coding_slm.edits.draft import Draft
-from local_coding_slm.edits.intent import Intent
 from local_coding_slm.edits.judging.comparison import Comparison
 from local_coding_slm.edits.judging.lines import dropped_runs, placeholder_in
 from local_coding_slm.edits.judging.names import Files, name_problems, remaining_uses
 from local_coding_slm.edits.judging.side_effects import SideEffects
 from local_coding_slm.edits.limits.limiting import PROOFS
-from local_coding_slm.edits.parsing.paths import is_surely_path, normal
+from local_coding_slm.edits.mandate import Mandate
+from local_coding_slm.edits.parsing.paths import paths_in
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.proposal import Proposal
-from local_coding_slm.edits.splicing.departures import arrivals_in
+from local_coding_slm.edits.splicing.neighbours import Neighbours
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.languages.document import Document, document_of, parsed
 from local_coding_slm.languages.syntax import can_check_syntax, new_syntax_error
@@ -38,19 +40,17 @@ def judge(assignment: Assignment, start: Draft, step: Draft) -> Proposal:
     draft, seen = start.then(step), start.over(base)
     for path, text in step.files.items():
         old = seen.get(step.renamed.get(path, path), "")
-        if text and not assignment.only and (left_out := placeholder_in(path, old, text, assignment.intent)):
+        if text and not assignment.only and (left_out := placeholder_in(path, old, text, assignment.mandate)):
             raise Unusable(left_out)
     files = {path: text for path, text in draft.files.items() if not _is_same(base.get(path), text)}
     if not files or (assignment.earlier and all(_is_same(seen.get(path), text) for path, text in step.files.items())):
-        why = f" that the limits allow (changes left out: {draft.left_out})" if draft.left_out else ""
-        why += "".join(f". {remark}".removesuffix(".") for remark in step.kept)
-        return Proposal("", problems=(Problem("no_change", detail=why),), draft=draft)
+        return Proposal("", problems=(_why_nothing_changes(step),), draft=draft)
     olds = {path: base.get(draft.renamed.get(path, path), "") for path in files}
     comparisons = _comparisons(assignment, files, olds, draft)
     broken = {problem.path: problem for problem in _syntax_errors(files, olds)}
     _check_nothing_is_lost(comparisons, broken)
     sound = [each for each in comparisons if each.path not in broken]
-    problems = [*broken.values(), *_surprises(assignment, sound), *_lines_gone(assignment, files, olds)]
+    problems = [*broken.values(), *_side_effects(assignment, sound), *_lines_gone(assignment, files, olds)]
     problems += [*_wrong_files(assignment, files, base), *_name_problems(assignment, base, files, sound, broken)]
     removed = [f"{draft.renamed.get(each.path, each.path)}::{part.name}" for each in sound for part in each.removed]
     proofs = [PROOFS[assignment.only]] if assignment.only else []
@@ -67,6 +67,16 @@ def judge(assignment: Assignment, start: Draft, step: Draft) -> Proposal:
     )
 
 
+def _why_nothing_changes(step: Draft) -> Problem:
+    """An answer that was discarded says nothing of whether the file needs a change."""
+    if not (step.left_out or step.kept or step.doubts):
+        return Problem("no_change")
+    why = f" that the limits allow (changes left out: {step.left_out})" if step.left_out else ""
+    why += "".join(f". {remark}".removesuffix(".") for remark in step.kept)
+    advice = ". It goes only if the task names it or allow_removals is set, and the answer says so" * bool(step.kept)
+    return Problem("unreadable", detail=f"it changes nothing{why}{advice}")
+
+
 def _is_same(old: str | None, new: str | None) -> bool:
     return old == new or (old is not None and new is not None and old.rstrip("\n") == new.rstrip("\n"))
 
@@ -74,33 +84,38 @@ def _is_same(old: str | None, new: str | None) -> bool:
 def _comparisons(
     assignment: Assignment, files: Mapping[str, str | None], olds: Mapping[str, str], draft: Draft
 ) -> list[Comparison]:
-    intent, comparisons = assignment.whole_intent, []
+    mandate, comparisons = replace(assignment.whole_mandate, outright=draft.outright), []
     written = [(path, text) for path, text in files.items() if text]
     for path, text in files.items():
         if path not in draft.renamed.values() and (old := document_of(path, olds[path])):
-            new, arrivals = parsed(old.language, text or ""), arrivals_in(written, olds, besides=path)
-            comparisons.append(Comparison(path, old, new, intent.removing_all if text is None else intent, arrivals))
+            names = frozenset(part.name for part in old.definitions)
+            leave = replace(mandate, settled=names) if text is None else mandate
+            neighbours = Neighbours(path, {**assignment.texts, **olds}, written, assignment.workspace)
+            comparisons.append(Comparison(old, parsed(old.language, text or ""), leave, neighbours))
     return comparisons
 
 
-def _surprises(assignment: Assignment, comparisons: list[Comparison]) -> Iterator[Problem]:
+def _side_effects(assignment: Assignment, comparisons: list[Comparison]) -> Iterator[Problem]:
     for each in comparisons:
-        found = list(SideEffects(each, assignment.whole_intent).all())
+        found = list(SideEffects(each, assignment.whole_mandate).all())
         if earlier := assignment.earlier:
             # Feedback that names a definition does not excuse a change that the revision leaves as it was.
             draft = earlier.draft.files.get(each.path) or ""
-            before = SideEffects(each, Intent(earlier.task)).changes()
+            before = SideEffects(each, Mandate(earlier.task)).changes()
             found += [problem for part, problem in before if each.new.source(part) in draft and problem not in found]
         yield from found
 
 
 def _lines_gone(assignment: Assignment, files: Mapping[str, str | None], olds: Mapping[str, str]) -> Iterator[Problem]:
     """In a file with no definitions to give an account of."""
-    intent = assignment.whole_intent
+    mandate = assignment.whole_mandate
     for path, text in files.items():
-        if text and not (intent.removes or intent.moves or intent.rewrites or document_of(path, olds[path])):
+        if text and not (mandate.allow_removals or document_of(path, olds[path])):
+            lines, words = olds[path].split("\n"), set(re.findall(r"\w+", " ".join(filter(None, files.values()))))
             for run in dropped_runs(path, olds[path], text, more_than=1):
-                yield Problem("unasked", path, detail=f"lines {run[0]}-{run[-1]} are gone")
+                vanished = {word for at in run for word in re.findall(r"\w+", lines[at - 1])} - words
+                if (vanished or len(files) == 1) and not mandate.spells(vanished):
+                    yield Problem("unasked", path, detail=f"lines {run[0]}-{run[-1]} are gone")
 
 
 def _syntax_errors(files: Mapping[str, str | None], olds: Mapping[str, str]) -> Iterator[Problem]:
@@ -120,19 +135,20 @@ def _check_nothing_is_lost(comparisons: list[Comparison], broken: Mapping[str, P
 
 
 def _wrong_files(assignment: Assignment, files: Mapping[str, str | None], base: Mapping[str, str]) -> Iterator[Problem]:
-    intent = assignment.whole_intent
-    invites = (
-        intent.moves or intent.rewrites or intent.mentions("file", "files", "module", "create", "write", "generate")
-    )
+    """A new file that the task does not name is wrong in the place of one that it does, or if nothing refers to it."""
+    known, workspace = [*base, *files, *assignment.context_texts], assignment.workspace
+    unwritten = [
+        path
+        for path in paths_in(assignment.task)
+        if workspace and not workspace.has(path) and not any(f"/{each}".endswith(f"/{path}") for each in known)
+    ]
+    edited = "\n".join(text for path, text in files.items() if text and path in base)
     for path in files:
-        wanted = _is_named(assignment, path) or (is_test_file(path) and intent.mentions("test", "tests"))
-        if base and path not in base and not (wanted or invites or assignment.brief.writes_tests):
-            yield Problem("unasked", path, detail="a new file is written")
-    known = [*base, *files, *(source.path for source in assignment.context)]
-    for path in dict.fromkeys(intent.files_to_write) if not assignment.target else ():
-        is_code = is_surely_path(path) and (language := language_of(path)) is not None and language.has_definitions
-        if is_code and not any(f"/{each}".endswith(f"/{normal(path)}") for each in known):
-            yield from [Problem("unwritten", path)] * bool(assignment.workspace and not assignment.workspace.has(path))
+        if path not in base and not _is_named(assignment, path):
+            if meant := [each for each in unwritten if language_of(each) is language_of(path)]:
+                yield Problem("unwritten", meant[0])
+            elif edited and not is_test_file(path) and PurePosixPath(path).stem not in edited:
+                yield Problem("unasked", path, detail="a new file is written")
 
 
 def _name_problems(
@@ -160,7 +176,7 @@ def _name_problems(
 def _is_named(assignment: Assignment, path: str) -> bool:
     if path == assignment.target or (assignment.earlier and path in assignment.earlier.draft.files):
         return True
-    return bool(re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", assignment.intent.task))
+    return bool(re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", assignment.mandate.task))
 
 
 def _changes(
@@ -182,7 +198,7 @@ def _changes(
                 renamed_from=renamed.get(path),
                 sources=read,
             )
-            changes.append(change)
+            changes.append(replace(change, selection=sources[path].selection) if path in sources else change)
         if workspace:
             check_distinct([check_change(workspace, change) for change in changes])
     except SlmError as refusal:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from local_coding_slm.edits.intent import Intent
 from local_coding_slm.edits.judging.lines import is_placeholder
 from local_coding_slm.edits.limits.limited import Limited, counterparts, provable
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.splicing.pairing import Pairing
 from local_coding_slm.languages.document import Document, parsed
 from local_coding_slm.languages.outline import Part
@@ -32,16 +32,16 @@ class _Line:
         return tuple('"""' if token.role == "docstring" else token.text for token in self.code)
 
 
-def only_comments(path: str, old: Document, new: Document, intent: Intent) -> Limited:
+def only_comments(path: str, old: Document, new: Document, mandate: Mandate) -> Limited:
     def holds(text: str) -> bool:
         return has_same_code(old, parsed(old.language, text)) and not new_syntax_error(path, old.text, text)
 
     before, after = _lines(old), _lines(new)
     before_keys, after_keys = ([line.key or ("",) for line in lines] for lines in (before, after))
     places = counterparts(before_keys, after_keys)
-    commented = provable(old.text, list(_comment_swaps(old, new, before, after, places, intent)), holds)
+    commented = provable(old.text, list(_comment_swaps(old, new, before, after, places, mandate)), holds)
     current = parsed(old.language, commented.text)
-    documented = provable(current.text, list(_docstring_swaps(current, new, intent)), holds)
+    documented = provable(current.text, list(_docstring_swaps(current, new, mandate)), holds)
     code = ([key for key in keys if key != ('"""',)] for keys in (before_keys, after_keys))
     hunks = [hunk for hunk in line_opcodes(*code) if hunk[0] != "equal"]
     changed = sum(max(old_end - old_start, end - start) for _, old_start, old_end, start, end in hunks)
@@ -77,7 +77,7 @@ def _lines(document: Document) -> list[_Line]:
 
 
 def _comment_swaps(
-    old: Document, new: Document, before: list[_Line], after: list[_Line], places: dict[int, int], intent: Intent
+    old: Document, new: Document, before: list[_Line], after: list[_Line], places: dict[int, int], mandate: Mandate
 ) -> Iterator[Swap]:
     for at, to in places.items():
         line, model = before[at], after[to]
@@ -85,19 +85,19 @@ def _comment_swaps(
         follows_on = at == 0 or at - 1 in places or before[at - 1].key == ('"""',) or bool(line.above)
         # Rust refuses a doc comment that has nothing to document.
         dangles = old.language.name == "Rust" and line.key[:1] in ((), ("}",))
-        if follows_on and not dangles and _differ(line.above, model.above, intent) and _may_precede(old, before, at):
+        if follows_on and not dangles and _differ(line.above, model.above, mandate) and _may_precede(old, before, at):
             yield _above(old, new, line, model)
-        if line.code and _differ(line.beside, model.beside, intent) and line.code[-1].role != "directive":
+        if line.code and _differ(line.beside, model.beside, mandate) and line.code[-1].role != "directive":
             end = line.beside[-1].end if line.beside else line.code[-1].end
             text = new.text[model.code[-1].end : model.beside[-1].end] if model.beside else ""
             if "\n" not in text and _is_safe(old, text) and not line.code[-1].text.endswith("\\"):
                 yield Swap(line.code[-1].end, end, text)
 
 
-def _differ(old: list[Token], new: list[Token], intent: Intent) -> bool:
+def _differ(old: list[Token], new: list[Token], mandate: Mandate) -> bool:
     had, has = ([" ".join(token.text.split()) for token in tokens] for tokens in (old, new))
     if set(has) <= set(had):
-        return has != had and intent.removes
+        return has != had and mandate.allow_removals
     return not any(is_placeholder(text) for text in has if text not in had)
 
 
@@ -133,17 +133,17 @@ def _is_safe(document: Document, comment: str) -> bool:
     return not _ESCAPES.search(comment) and _ESCAPES_IN.get(document.language.name, "\0") not in comment
 
 
-def _docstring_swaps(old: Document, new: Document, intent: Intent) -> Iterator[Swap]:
+def _docstring_swaps(old: Document, new: Document, mandate: Mandate) -> Iterator[Swap]:
     if old.language is not PYTHON:
         return
-    pairs = [pair for pair in Pairing(old, new, intent).now.items() if pair[0].body and pair[1].body]
+    pairs = [pair for pair in Pairing(old, new, mandate).now.items() if pair[0].body and pair[1].body]
     for before, after in [(None, None), *pairs, *_nested_pairs(old, new, pairs)]:
         first, written = _first_statement(old, before), _first_statement(new, after)
         if first is None or old.text[old.line_start(first.start) : first.start].strip():
             continue
         indent = old.indent_at(first.start)
         if written is None or written.role != "docstring":
-            if first.role == "docstring" and intent.removes:
+            if first.role == "docstring" and mandate.allow_removals:
                 yield removal(old, first.start, first.end)
         elif written.text.split() != first.text.split() and not re.search("[\r\f\0\u202a-\u202e]", written.text):
             text = reindented(new, written.start, written.end, indent)

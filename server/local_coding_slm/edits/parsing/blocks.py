@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.parsing.look import indent_of
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.selection import is_whole_definitions, parts_touched
-from local_coding_slm.edits.splicing.departures import Arrivals
+from local_coding_slm.edits.splicing.neighbours import Neighbours
 from local_coding_slm.edits.splicing.pairing import likeness
 from local_coding_slm.edits.splicing.splice import Spliced, splice
 from local_coding_slm.languages.document import Document, document_of
@@ -18,20 +18,22 @@ from local_coding_slm.workspace.selectors import Lines, excerpt
 _RESEMBLES = 0.3
 
 
-def placed(path: str, old: str, block: str, intent: Intent, arrivals: Arrivals, selection: Sequence[Lines]) -> Spliced:
+def placed(
+    path: str, old: str, block: str, mandate: Mandate, neighbours: Neighbours, selection: Sequence[Lines]
+) -> Spliced:
     document = document_of(path, old)
     if selection and not (document and is_whole_definitions(document, selection)):
-        return Spliced(_for_lines(path, old, block, intent, arrivals, selection), is_partial=True)
+        return Spliced(_for_lines(path, old, block, mandate, neighbours, selection), is_partial=True)
     if document is None or not document.parts:
         return Spliced(block, is_partial=False)
-    return _by_definition(path, document, block, intent, arrivals, selection)
+    return _by_definition(path, document, block, mandate, neighbours, selection)
 
 
 def _by_definition(
-    path: str, old: Document, block: str, intent: Intent, arrivals: Arrivals, selection: Sequence[Lines]
+    path: str, old: Document, block: str, mandate: Mandate, neighbours: Neighbours, selection: Sequence[Lines]
 ) -> Spliced:
-    spliced = splice(path, old, block, intent, arrivals, parts_touched(old, selection))
-    if not spliced.was_readable and not intent.keeps_code and (fault := new_syntax_error(path, old.text, block)):
+    spliced = splice(old, block, mandate, neighbours, parts_touched(old, selection))
+    if not spliced.was_readable and not mandate.keeps_code and (fault := new_syntax_error(path, old.text, block)):
         # What the parser could not read must not be dropped in silence, nor be taken for a gap to fill.
         if all(part.short_name in block for part in old.definitions if " " not in part.short_name):
             return Spliced(block, is_partial=False)
@@ -40,17 +42,20 @@ def _by_definition(
     return spliced
 
 
-def _for_lines(path: str, old: str, block: str, intent: Intent, arrivals: Arrivals, selection: Sequence[Lines]) -> str:
+def _for_lines(
+    path: str, old: str, block: str, mandate: Mandate, neighbours: Neighbours, selection: Sequence[Lines]
+) -> str:
     """The block is those lines, or the definitions around them, or the file. The smallest change that parses wins."""
     lines = max(selection, key=lambda each: likeness(excerpt(old, each).split(), block.split()))
     shown, before = excerpt(old, lines), old.split("\n")
     texts = [block] if block.count("\n") * 2 > len(before) else []
-    if len(shown.split()) < 8 or intent.rewrites or likeness(shown.split(), block.split()) >= _RESEMBLES:
+    is_as_long = abs(block.count("\n") - shown.count("\n")) <= shown.count("\n") // 5
+    if len(shown.split()) < 8 or is_as_long or likeness(shown.split(), block.split()) >= _RESEMBLES:
         for written in dict.fromkeys([_indented_as(shown, block), block]):
             texts.append("\n".join([*before[: lines.first - 1], written.removesuffix("\n"), *before[lines.last :]]))
     if document := document_of(path, old):
         with suppress(Unusable):
-            spliced = _by_definition(path, document, block, intent, arrivals, selection).text
+            spliced = _by_definition(path, document, block, mandate, neighbours, selection).text
             texts += [spliced] * (spliced != old)
     if not texts:
         raise Unusable(f"its block does not resemble the selected lines of {path}")

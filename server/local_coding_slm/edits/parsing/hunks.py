@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from local_coding_slm.edits.parsing.file_orders import FileOrders
+from local_coding_slm.edits.parsing.file_removals import FileRemovals
 from local_coding_slm.edits.parsing.look import indent_of, look_of
 from local_coding_slm.edits.parsing.targets import Targets
 from local_coding_slm.edits.parsing.unusable import Unusable
@@ -68,17 +68,17 @@ def is_marked_up(lines: Sequence[str], files: Iterable[str]) -> bool:
     return marked and bool(known) and any(set(known) <= set(text.split("\n")) for text in files)
 
 
-def parse_hunks(lines: Sequence[str], targets: Targets, orders: FileOrders) -> list[Hunk]:
+def parse_hunks(lines: Sequence[str], targets: Targets, removals: FileRemovals) -> list[Hunk]:
     hunks: list[Hunk] = []
     path: str | None = None
     in_hunk = deleting = False
     for index, line in enumerate(lines):
         following = lines[index + 1] if index + 1 < len(lines) else ""
         if line.startswith("--- ") and following.startswith("+++ "):
-            path, in_hunk = _header_path(line, following, targets, orders), False
+            path, in_hunk = _header_path(line, following, targets, removals), False
             deleting = following.startswith("+++ /dev/null")
         elif line.startswith("rename from ") and following.startswith("rename to "):
-            orders.confirm_rename(line.removeprefix("rename from "), following.removeprefix("rename to "))
+            removals.rename(line.removeprefix("rename from "), following.removeprefix("rename to "))
         elif line.startswith("@@") and not deleting:
             stated = re.match(r"@@ -(\d{1,9})", line)
             hunks.append(Hunk(path, int(stated[1]) if stated else None))
@@ -89,17 +89,16 @@ def parse_hunks(lines: Sequence[str], targets: Targets, orders: FileOrders) -> l
     for hunk in hunks:
         while hunk.lines and hunk.lines[-1] == " ":
             hunk.lines.pop()
-    if not hunks and not orders.confirmed:
+    if not hunks and not removals:
         raise Unusable("its diff has no hunk")
     return hunks
 
 
-def _header_path(old_line: str, new_line: str, targets: Targets, orders: FileOrders) -> str:
+def _header_path(old_line: str, new_line: str, targets: Targets, removals: FileRemovals) -> str:
     old, new = (line[4:].split("\t")[0].strip() for line in (old_line, new_line))
     if new == "/dev/null":
         gone = targets.resolve(old.removeprefix("a/")) or old[:60]
-        if not orders.confirm_deletion(gone):
-            raise Unusable(f"it deletes {gone}, which the task does not ask for")
+        removals.delete(gone)
         return gone
     path = targets.resolve(new.removeprefix("b/") if old.startswith(("a/", "/dev/")) else new)
     if path is None:
@@ -108,7 +107,7 @@ def _header_path(old_line: str, new_line: str, targets: Targets, orders: FileOrd
         old not in ("/dev/null", new)
         and (source := targets.resolve(old.removeprefix("a/").removesuffix(".orig"))) != path
     ):
-        orders.confirm_rename(source or old[:60], path)
+        removals.rename(source or old[:60], path)
     return path
 
 

@@ -30,6 +30,14 @@ def look_of(line: str) -> str:
     return line.strip()
 
 
+def is_all_that_changes(old: str, new: str) -> bool:
+    """Whether the answer changes the look of lines and nothing else, so that this is the change that it means."""
+    before, after = ([line for line in text.split("\n") if line.strip()] for text in (old, new))
+    if before == after or len(before) != len(after) or len(ENTITY.findall(new)) > len(ENTITY.findall(old)):
+        return False
+    return all(_key(had, True)[1] == _key(has, True)[1] for had, has in zip(before, after, strict=True))
+
+
 def in_look_of(path: str, old: str, new: str) -> str:
     """`new`, with the old line wherever the two differ only in look."""
     language = language_of(path)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from local_coding_slm.edits.assignment import Assignment
 from local_coding_slm.edits.parsing import paths
@@ -19,15 +19,14 @@ _LONGEST_HEADING = 400
 
 
 class Targets:
-    def __init__(self, assignment: Assignment, texts: Mapping[str, str], renamed: Collection[str]) -> None:
+    def __init__(self, assignment: Assignment, texts: Mapping[str, str]) -> None:
         self.given = given = assignment.context_texts | dict(texts)
         self._assignment, self._task = assignment, assignment.task
         self._writable = [path for path in texts if assignment.may_change(path)]
-        in_task = [assignment.target] if assignment.target else [*renamed, *paths.paths_in(assignment.task)]
+        in_task = [assignment.target] if assignment.target else paths.paths_in(assignment.task)
         # `a.py` is short for a given `src/a.py`, unless the task speaks of both.
         shortened = [known for known in given if known not in in_task]
         self._new = [path for path in in_task if path not in given and not _ending_in(path, shortened)]
-        self._new = [path for path in dict.fromkeys(self._new) if not _ending_in(path, list(renamed))]
 
     @property
     def known(self) -> set[str]:
@@ -67,7 +66,7 @@ class Targets:
         """Whether a first line that names its file is content: the block has its name already."""
         language = language_of(path)
         is_comment = bool(language and language.name != "JSON" and first_line.startswith(language.comment))
-        wanted = path not in self.given or self._assignment.intent.about_comments or first_line.strip() in self._task
+        wanted = path not in self.given or first_line.strip() in self._task
         return is_comment and wanted and self.named_by(first_line) == path
 
     def by_content(self, path: str, text: str) -> str:
@@ -76,11 +75,12 @@ class Targets:
             return path
         if target := self._assignment.target:
             return target if language_of(path) is language_of(target) else path
-        name = posixpath.basename(path)
+        folder, name = posixpath.split(path)
+        if name in self._new and folder in map(posixpath.dirname, self.given):
+            return path
         asked = [each for each in self._new if posixpath.basename(each) == name]
-        copied = [each for each, old in self.given.items() if _is_copy(old, text, posixpath.basename(each) == name)]
-        intent = self._assignment.intent
-        if copied and not asked and not (intent.moves or intent.rewrites or intent.mentions("like", "similar", "copy")):
+        copied = [each for each, old in self.given.items() if is_copy(old, text, posixpath.basename(each) == name)]
+        if copied and not asked and language_of(copied[0]) is language_of(path):
             if len(copied) > 1 or posixpath.basename(copied[0]) != name:
                 raise Unusable(f"its block is named {path}, which was not asked for, but reads as {copied[0]}")
             return copied[0]
@@ -146,7 +146,7 @@ def _ending_in(path: str, known: Sequence[str]) -> list[str]:
     return [each for each in known if each.endswith(f"/{path}")]
 
 
-def _is_copy(old: str, block: str, has_its_name: bool) -> bool:
+def is_copy(old: str, block: str, has_its_name: bool = False) -> bool:
     """Whether most of the block is that file's."""
     had, has = (Counter(re.findall(r"\w+", text)) for text in (old, block))
     shared = (had & has).total()

@@ -1,9 +1,11 @@
 """A block of an answer as a document, and the types that its loose members belong to."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.languages.document import Document, parsed
 from local_coding_slm.languages.outline import Part
@@ -55,42 +57,48 @@ def fragment_of(old: Document, block: str) -> Fragment:
     return Fragment(plain, plain.parts)
 
 
-def homes_of(fragment: Fragment, old: Document, intent: Intent, within: list[Part]) -> dict[Part, Part]:
+def homes_of(fragment: Fragment, old: Document, mandate: Mandate, within: list[Part]) -> dict[Part, Part]:
     """For each top-level part of the fragment that belongs inside a part of the file, that part.
 
     `within` holds the parts that the caller selected.
     """
     present = {part.own_name for part in fragment.parts if part.kind == "type"}
     owners = {member: owner for owner in old.all_parts for member in owner.members if member.is_definition}
+    members, tops = _by_short_name(owners), _by_short_name(old.parts)
+    named = [each for each in old.definitions if each.kind == "type" and mandate.names(each)]
     homes: dict[Part, Part] = {}
     homeless = []
     for part in filter(lambda part: part.is_definition, fragment.parts):
         is_member = fragment.is_member(part)
         nested = [
             member
-            for member, owner in owners.items()
+            for member in members[part.short_name]
             if member.is_called(part.own_name) and (member.kind == "type") == (part.kind == "type")
-            if is_member or (owner.own_name not in present and _could_be(old, member, owner, is_member, intent))
+            if is_member
+            or (owners[member].own_name not in present and _could_be(old, member, owners[member], is_member))
         ]
-        top = [] if is_member else [each for each in old.parts if each.own_name == part.own_name]
+        top = [] if is_member else [each for each in tops[part.short_name] if each.own_name == part.own_name]
         if any(old.source(each) == fragment.document.source(part) for each in top):
             continue
-        named = [each for each in old.definitions if each.kind == "type" and intent.names(each)]
         if named and part.kind != "type" and not any(each.holds(member) for each in named for member in nested):
             nested = []
-        says_method = is_member is None and part.kind == "function" and not top and intent.mentions("method")
+        # Where a method reads like a function, it is one if the task names a type that it does not use.
+        is_unclear = is_member is None and part.kind == "function" and not (top or present or "." in part.name)
+        stands_apart = old.language.class_template or any(
+            each.short_name in fragment.document.source(part) for each in named
+        )
         if nested:
-            chosen = _choose([*top, *nested], part, owners, intent, within)
+            chosen = _choose([*top, *nested], part, owners, mandate, within)
             homes |= {part: owners[chosen]} if chosen in owners else {}
         elif not top and (suite := _suite_for(fragment, part, old)):
             homes[part] = suite
-        elif (is_member or (says_method and "." not in part.name and not present)) and not (
-            old.language is PYTHON and any(each.name == part.name for each in old.parts)
+        elif (is_member or (is_unclear and named and not stands_apart)) and not (
+            old.language is PYTHON and tops[part.short_name]
         ):
             homeless.append(part)
     types = [part for part in old.definitions if part.kind == "type"]
     if homeless and types:
-        homes |= dict.fromkeys(homeless, _type_for(homeless[0], types, set(homes.values()), intent, within))
+        homes |= dict.fromkeys(homeless, _type_for(homeless[0], types, set(homes.values()), mandate, within))
     return homes
 
 
@@ -101,19 +109,24 @@ def _suite_for(fragment: Fragment, part: Part, old: Document) -> Part | None:
     return next((each for each in old.parts if any(map(old.is_test, each.members))), None)
 
 
-def _could_be(old: Document, member: Part, owner: Part, is_member: bool | None, intent: Intent) -> bool:
-    if owner.kind != "type" or member.kind == "type":
+def _by_short_name(parts: Iterable[Part]) -> dict[str, list[Part]]:
+    found = defaultdict(list)
+    for part in parts:
+        found[part.short_name].append(part)
+    return found
+
+
+def _could_be(old: Document, member: Part, owner: Part, is_member: bool | None) -> bool:
+    if owner.kind != "type" or member.kind == "type" or is_member is None:
         return True
-    if is_member is False:
-        return member.kind == "function" and not re.match(old.language.receiver, member.parameters)
-    return not (intent.only_adds and intent.mentions("function") and not intent.about_comments)
+    return member.kind == "function" and not re.match(old.language.receiver, member.parameters)
 
 
-def _choose(places: list[Part], part: Part, owners: dict[Part, Part], intent: Intent, within: list[Part]) -> Part:
+def _choose(places: list[Part], part: Part, owners: dict[Part, Part], mandate: Mandate, within: list[Part]) -> Part:
     tests = (
         lambda place: any(selected.holds(place) for selected in within),
-        intent.names,
-        lambda place: place in owners and owners[place].short_name in intent.words,
+        mandate.names,
+        lambda place: place in owners and owners[place].short_name in mandate.words,
         lambda place: place.parameters == part.parameters,
     )
     for test in tests:
@@ -124,14 +137,14 @@ def _choose(places: list[Part], part: Part, owners: dict[Part, Part], intent: In
     return places[0]
 
 
-def _type_for(part: Part, types: list[Part], beside: set[Part], intent: Intent, within: list[Part]) -> Part:
+def _type_for(part: Part, types: list[Part], beside: set[Part], mandate: Mandate, within: list[Part]) -> Part:
     # A namespace holds types alone.
     types = [each for each in types if {member.kind for member in each.members} - {"import"} != {"type"}] or types
     tests = (
         lambda owner: any(owner.holds(selected) for selected in within),
-        intent.names,
+        mandate.names,
         lambda owner: owner in beside,
-        lambda owner: any(member.is_definition and intent.names(member) for member in owner.members),
+        lambda owner: any(member.is_definition and mandate.names(member) for member in owner.members),
         lambda owner: not owner.parameters and not any(other is not owner and other.holds(owner) for other in types),
     )
     for test in tests:

@@ -1,7 +1,7 @@
 """Bringing an answer's imports into a file that keeps its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from local_coding_slm.languages.document import Document, parsed
 from local_coding_slm.languages.imports import Binding, bindings_of, imported_names
@@ -9,14 +9,26 @@ from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.rewriting import Swap, reindented, removal, swapped
 
 
-def with_imports(text: str, old: Document, answer: Document, offered: Sequence[Part]) -> str:
-    """`text` is `old` after the splice. Its imports gain those offered, and lose those that nothing needs any more."""
+def with_imports(
+    text: str,
+    old: Document,
+    answer: Document,
+    offered: Sequence[Part],
+    unwanted: set[str],
+    stays: Callable[[Part, str], bool],
+) -> str:
+    """`text` is `old` after the splice. Its imports gain those offered. Of those that nothing uses, they lose the
+    `unwanted` ones and those that the splice has made idle, unless one `stays` for others.
+    """
     document = parsed(old.language, text)
     present = [part for part in document.imports if not document.indent_at(part.start)] or document.imports
     spelt = {document.code(part.code_start, part.end) for part in document.imports}
     offered = [part for part in offered if answer.code(part.code_start, part.end) not in spelt]
     defined = {part.short_name for part in document.parts} - {part.short_name for part in old.parts}
-    needless = (old.used_names - document.used_names - imported_names(answer)) | defined
+    idle = (old.used_names - document.used_names - imported_names(answer)) | unwanted
+    bound = {each.name: part for part in old.imports for each in bindings_of(old, part)}
+    gone = {name for name in idle & bound.keys() if not (document.uses_bare(name) or stays(bound[name], name))}
+    needless = frozenset(gone | defined)
     swaps, taken = [], set()
     for part in present:
         names = {binding.name for binding in bindings_of(document, part)}

@@ -1,19 +1,19 @@
 """Which part of the new text is which part of the old."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import pairwise
 
-from local_coding_slm.edits.intent import Intent
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.outline import Part
-from local_coding_slm.patches.alignment import is_subsequence
 
 _OVERLOADING = ("Java", "C#", "C++", "Kotlin", "Swift")
 _DECLARING = ("C", "C++", "TypeScript")
 _ALIKE = 0.6
 _CLEAR_LEAD = 0.1
 _MOST_COMPARISONS = 40_000
-_RENAMED = 0.85
 
 _Key = Callable[[Document, Part], Hashable]
 
@@ -27,8 +27,8 @@ def likeness(old: Sequence[Hashable], new: Sequence[Hashable]) -> float:
 class Pairing:
     """By name, then by parameters, then by body. `ambiguous` holds new parts that could be one of several."""
 
-    def __init__(self, old: Document, new: Document, intent: Intent, new_parts: Sequence[Part] | None = None) -> None:
-        self.old, self.new, self._intent = old, new, intent
+    def __init__(self, old: Document, new: Document, mandate: Mandate, new_parts: Sequence[Part] | None = None) -> None:
+        self.old, self.new, self._mandate = old, new, mandate
         self.now: dict[Part, Part] = {}
         self.was: dict[Part, Part] = {}
         self.ambiguous: list[Part] = []
@@ -50,7 +50,8 @@ class Pairing:
         for before, after in groups.values():
             if before and after:
                 self._pair_namesakes(before, after)
-        self._pair_renamed(*self._free([part for part in old if part.is_definition], new))
+        definitions = [part for part in old if part.is_definition]
+        self._pair_renamed(*self._free(definitions, new), repeats_others=any(map(self.now.__contains__, definitions)))
 
     def _group(self, part: Part) -> Hashable:
         declared = part.kind == "function" and self.old.language.name in _DECLARING and part.body is None
@@ -72,7 +73,10 @@ class Pairing:
             self._pair_equal(old, new, _signature, only_if_alone=True)
         old, new = self._free(old, new)
         if old and new and old[0].kind != "import":
-            self._pair_alike(old, [part for part in new if not self._is_new_overload(old[0], part)])
+            fresh = [
+                part for part in new if self._is_new_overload(old[0], part) or self._has_asked_parameters(old, part)
+            ]
+            self._pair_alike(old, [part for part in new if part not in fresh])
         return None
 
     def _pair_equal(self, old: list[Part], new: list[Part], key: _Key, *, only_if_alone: bool = False) -> None:
@@ -85,11 +89,16 @@ class Pairing:
                 self._join(same.pop(), part)
 
     def _is_new_overload(self, old: Part, new: Part) -> bool:
+        """One that calls its namesake needs it. Any other with new parameters takes its place."""
         if self.old.language.name not in _OVERLOADING or new.kind != "function" or old.parameters == new.parameters:
             return False
-        about_parameters = self._intent.mentions("parameter", "parameters", "argument", "arguments", "param", "final")
-        adds = self._intent.only_adds and not self._intent.about_comments and not about_parameters
-        return adds or self._intent.mentions("overload", "overloads", "overloaded")
+        return _calls_namesake(self.new, new) and not _calls_namesake(self.old, old)
+
+    def _has_asked_parameters(self, old: list[Part], new: Part) -> bool:
+        """Among several overloads, one with a type that only the task spells is a further one."""
+        known = {word for part in old for word in re.findall(r"\w+", part.parameters)}
+        fresh = [word for word in re.findall(r"(\w+)[^\w,]+\w", new.parameters) if word not in known]
+        return self.old.language.name in _OVERLOADING and len(old) > 1 and self._mandate.spells(fresh)
 
     def _pair_alike(self, old: list[Part], new: list[Part]) -> None:
         named = bool(old[0].name)
@@ -98,6 +107,7 @@ class Pairing:
             for before, after in zip(old, new, strict=False):
                 self._join(before, after)
         elif not is_bulk:
+            is_whole = len(new) >= len(old) > 1
             codes = {part: self.old.code(part.code_start, part.end) for part in old}
             for part in new:
                 code = self.new.code(part.code_start, part.end)
@@ -105,23 +115,24 @@ class Pairing:
                 is_close = len(ranked) > 1 and ranked[0][0] - ranked[1][0] < _CLEAR_LEAD
                 if named and is_close:
                     self.ambiguous.append(part)
-                elif ranked and (named or (ranked[0][0] >= _ALIKE and self._may_be(codes[ranked[0][1]], code))):
+                elif ranked and (named or (ranked[0][0] >= _ALIKE and self._may_be(ranked[0][1], part, is_whole))):
                     opens_alike = _first_line(self.old, ranked[0][1]) == _first_line(self.new, part)
-                    if is_close and len(new) < len(old) and not opens_alike and not self._intent.removes:
+                    if is_close and len(new) < len(old) and not opens_alike:
                         self.ambiguous.append(part)
                     else:
                         self._join(ranked[0][1], part)
                         del codes[ranked[0][1]]
 
-    def _may_be(self, old: Sequence[str], new: Sequence[str]) -> bool:
-        """Under a task that only adds, a statement that lacks part of another is a new one."""
-        return not self._intent.only_adds or is_subsequence(old, new)
+    def _may_be(self, old: Part, new: Part, is_whole: bool) -> bool:
+        """A statement's first string, such as a route, is its name. With another, it is a new statement."""
+        had, has = _first_string(self.old, old), _first_string(self.new, new)
+        return is_whole or had == has or had.strip("\"'`") in self._mandate.task
 
-    def _pair_renamed(self, old: list[Part], new: list[Part]) -> None:
+    def _pair_renamed(self, old: list[Part], new: list[Part], *, repeats_others: bool) -> None:
         """A definition is renamed if its body is the same but for the names that came and went."""
         new = [part for part in new if part.is_definition and part not in self.ambiguous]
-        intent = self._intent
-        if not (old and new) or (intent.only_adds and not intent.renames) or len(old) * len(new) > _MOST_COMPARISONS:
+        mandate = self._mandate
+        if not (old and new) or len(old) * len(new) > _MOST_COMPARISONS:
             return
         masked = {part.short_name for part in (*old, *new)}
         # In a partial answer, a definition like an absent one may just as well be new.
@@ -131,15 +142,33 @@ class Pairing:
         for after in new:
             body = _masked(self.new, after, masked)
             for before in old:
-                asked = intent.asks_to_replace(before) and intent.names(after)
-                if before.short_name != after.short_name and (before.kind == after.kind or asked):
-                    score = likeness(bodies[before], body)
-                    same = score == 1 and (is_whole or intent.renames)
-                    if asked or same or (score > _RENAMED and is_whole and intent.renames):
+                if before.short_name != after.short_name and before.kind == after.kind:
+                    score, asked = likeness(bodies[before], body), mandate.names(before) and mandate.names(after)
+                    if asked:
+                        is_renamed = score == 1 or (score > _ALIKE and is_whole and repeats_others)
+                    else:
+                        same = score == 1 or (score > _ALIKE and shape(self.old, before) == shape(self.new, after))
+                        is_renamed = same and is_whole and not mandate.names(after)
+                    if is_renamed:
                         scores.append((-score - asked, before.start, after.start, before, after))
         for *_, before, after in sorted(scores, key=lambda row: row[:3]):
             if before not in self.now and after not in self.was:
                 self._join(before, after)
+
+
+def shape(document: Document, part: Part) -> list[str]:
+    """Its code without the names and strings that a rename may touch."""
+    tokens = document.between(part.head, part.end)
+    return [token.text for token in tokens if token.role in ("code", "block") and token.text not in ",:"]
+
+
+def _calls_namesake(document: Document, part: Part) -> bool:
+    code = document.code(*part.body) if part.body else ()
+    return not {(part.short_name, "("), ("this", "(")}.isdisjoint(pairwise(code))
+
+
+def _first_string(document: Document, part: Part) -> str:
+    return next((token.text for token in document.between(part.head, part.end) if token.role == "string"), "")
 
 
 def _signature(document: Document, part: Part) -> Hashable:

@@ -2,8 +2,8 @@
 
 import re
 
-from local_coding_slm.edits.intent import Intent
 from local_coding_slm.edits.judging.lines import is_placeholder
+from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.splicing.pairing import likeness
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.outline import Part
@@ -16,16 +16,17 @@ _VISIBLE = re.compile(r"export (default )?|pub(\([\w: ]+\))? |template ?<[^\n]*>
 
 
 class Replacer:
-    def __init__(self, old: Document, new: Document, intent: Intent) -> None:
-        self._old, self._new, self._intent = old, new, intent
-        self._may_drop_comments = intent.removes and intent.about_comments
+    def __init__(self, old: Document, new: Document, mandate: Mandate, *, code_is_same: bool) -> None:
+        """`code_is_same` tells that the answer changes only comments, and so means what it does to them."""
+        self._old, self._new, self._mandate, self._code_is_same = old, new, mandate, code_is_same
+        self.may_drop_comments = mandate.allow_removals and code_is_same
 
     def whole(self, before: Part, after: Part) -> list[Swap]:
         indent = self._old.indent_at(before.start)
         text = self._text(after, after.head, after.end, indent)
         if (kept := self.dropped_docstring(before, after)) and after.body:
-            first = next(token for token in self._new.between(*after.body) if token.role != "block")
-            if self._new.line_at(first.start) > self._new.line_at(after.head):
+            first = next((token for token in self._new.between(*after.body) if token.role != "block"), None)
+            if first and self._new.line_at(first.start) > self._new.line_at(after.head):
                 head = self._text(after, after.head, first.start, indent).rstrip(" \t")
                 inner = indent + self._new.indent_at(first.start).removeprefix(self._new.indent_at(after.start))
                 rest = self._text(after, first.start, after.end, indent)
@@ -43,13 +44,13 @@ class Replacer:
         return swaps
 
     def dropped_docstring(self, before: Part, after: Part) -> Token | None:
-        if before.kind != "function" or self._may_drop_comments or _docstring(self._new, after):
+        if before.kind != "function" or self.may_drop_comments or _docstring(self._new, after):
             return None
         return _docstring(self._old, before)
 
     def drops_comments(self, before: Part, after: Part) -> bool:
         dropped = before.start < before.code_start and after.start == after.code_start
-        return (dropped and not self._may_drop_comments) or bool(self.dropped_docstring(before, after))
+        return (dropped and not self.may_drop_comments) or bool(self.dropped_docstring(before, after))
 
     def _preamble(self, before: Part, after: Part) -> list[Swap]:
         indent, swaps = self._old.indent_at(before.start), []
@@ -58,8 +59,8 @@ class Replacer:
         text = self._text(after, comments[0].start, after.code_start, indent) if comments else ""
         present = self._old.text[before.start : before.code_start]
         # An unasked comment in the place of another is most often the model's remark on its answer.
-        is_wanted = self._intent.about_comments or not present or likeness(present, text) > _SAME_COMMENT
-        if (text and is_wanted) or self._may_drop_comments:
+        is_wanted = self._code_is_same or not present or likeness(present, text) > _SAME_COMMENT
+        if (text and is_wanted) or self.may_drop_comments:
             swaps.append(Swap(before.start, before.code_start, text))
         if not self.drops_decorators(before, after):
             swaps.append(Swap(before.code_start, before.head, self._text(after, after.code_start, after.head, indent)))
@@ -71,17 +72,14 @@ class Replacer:
     def drops_decorators(self, before: Part, after: Part) -> bool:
         if before.code_start == before.head or after.code_start < after.head:
             return False
-        stems = {word[:4] for word in self._old.names(before.code_start, before.head) if len(word) > 2}
-        about_them = stems & {word[:4] for word in self._intent.words - {before.short_name}}
-        return not (about_them or self._intent.mentions("decorator", "decorators", "attribute", "annotation"))
+        return not self._mandate.spells(self._old.names(before.code_start, before.head) - {before.short_name})
 
     def _export(self, before: Part, after: Part) -> str:
         """The words at its start that make it visible or generic, if the model left them out."""
         had, has = (
             _VISIBLE.match(document.text, part.head) for document, part in ((self._old, before), (self._new, after))
         )
-        is_about_it = self._intent.mentions("export", "exported", "private", "pub", "public", "visibility", "template")
-        return had[0] if had and not has and not is_about_it and not self._intent.rewrites else ""
+        return had[0] if had and not has and not self._mandate.spells(re.findall(r"\w+", had[0])[:1]) else ""
 
     def _text(self, part: Part, start: int, end: int, indent: str) -> str:
         """A span that ends at the start of a line keeps that line's indentation."""

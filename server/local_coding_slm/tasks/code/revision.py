@@ -1,6 +1,7 @@
 """Continuing from a saved patch: its files as it would leave them, against the same base."""
 
 from dataclasses import replace
+from itertools import starmap
 
 from local_coding_slm.calls.budget import too_large
 from local_coding_slm.calls.inputs import Source, plain, source_at
@@ -12,6 +13,7 @@ from local_coding_slm.guard.secrets import check_file
 from local_coding_slm.patches.patch import Change, Patch
 from local_coding_slm.patches.targets import check_change
 from local_coding_slm.workspace.root import Workspace
+from local_coding_slm.workspace.selectors import Lines
 
 _ONLY: dict[str | None, Only] = {"comments": "comments", "annotations": "annotations", "additions": "additions"}
 
@@ -44,6 +46,8 @@ def continued(
         sources.setdefault(path, _guarded(source_at(workspace, path)))
     for change in revised:
         check_file(change.path, plain(change.after or ""))
+        if change.selection and not sources[change.path].selection:
+            sources[change.path] = replace(sources[change.path], selection=tuple(starmap(Lines, change.selection)))
     draft = Draft(
         {change.path: change.after and plain(change.after) for change in revised},
         {change.path: change.renamed_from for change in revised if change.renamed_from},

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import Literal
 
 from pydantic import Field
 
@@ -11,16 +12,19 @@ from local_coding_slm.calls.inputs import FindWorkspace, Source, characters_read
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Name, Request, Words
 from local_coding_slm.config.settings import Settings
+from local_coding_slm.edits.answers import selections_of
 from local_coding_slm.edits.assignment import Assignment, Only
 from local_coding_slm.edits.limits.limiting import check_provable
+from local_coding_slm.edits.narrowing import Narrowed, kind_asked, narrowing_note
 from local_coding_slm.edits.proposal import Proposal
-from local_coding_slm.edits.question import Question, pieces_of, question_for
+from local_coding_slm.edits.question import Question, question_for
+from local_coding_slm.errors import SlmError
 from local_coding_slm.patches.building import build_patch
 from local_coding_slm.patches.patch import Change, Patch
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.tasks.citations.notes import prose_notes
-from local_coding_slm.tasks.code.propose import propose
+from local_coding_slm.tasks.code.attempts import best_proposal
 from local_coding_slm.tasks.code.reply import answer_reply, patch_reply
 from local_coding_slm.tasks.code.revision import continued, with_carried
 
@@ -37,7 +41,7 @@ class ReadingRequest(Request):
 
 class WritingRequest(ReadingRequest):
     save: bool = False
-    only: Only | None = None
+    only: Literal[Only, "any"] | None = None
     revise: Name | None = None
     allow_removals: bool = False
 
@@ -66,24 +70,35 @@ class WritingWork:
         self._carried: list[Change] = []
         assignment = replace(
             _assignment(request, workspace, recorder, self._parent),
-            only=request.only,
+            only=None if request.only == "any" else request.only,
             allow_removals=request.allow_removals,
         )
         if request.save or self._parent:
-            assignment = replace(assignment, workspace=workspace(), repairs=settings.repairs)
+            assignment = replace(assignment, workspace=workspace())
         if self._parent:
             assignment, self._carried = continued(assignment, self._parent, workspace(), MAX_FILES)
+        self._narrowed = None if request.only or self._parent else _narrowed(assignment)
+        assignment = replace(assignment, only=assignment.only or self._narrowed)
         self._assignment = _described(assignment, recorder)
         check_provable(assignment)
+        # The agent waits for a single call, so it gets fewer attempts than a job unless the user has set their number.
+        attempts = settings.attempts_each() if "attempts" in settings.model_fields_set else settings.repairs + 1
+        self._attempts = attempts if assignment.workspace else 1
         # So that a prompt that no window holds is refused before a host is asked.
         self._window, self._question = settings.num_ctx, _first_question(assignment, settings.num_ctx)
 
     async def __call__(self, model: ModelCaller) -> Answer:
-        assignment = self._assignment
+        assignment, question = self._assignment, self._question
+        if model.window != self._window:
+            question = await asyncio.to_thread(_first_question, assignment, model.window)
         # A revision shows files as the earlier patch left them.
         drafted = [Source(path, text, inline=True) for path, text in assignment.first_draft.files.items() if text]
         model = await asyncio.to_thread(model.withholding, [*assignment.sources, *drafted])
-        proposal = await propose(assignment, model, self._question if model.window == self._window else None)
+        answer = await self._reply(await best_proposal(assignment, question, model, self._attempts), model)
+        return replace(answer, notes=(*answer.notes, narrowing_note(self._narrowed))) if self._narrowed else answer
+
+    async def _reply(self, proposal: Proposal, model: ModelCaller) -> Answer:
+        assignment = self._assignment
         if assignment.workspace and proposal.changes:
             try:
                 patch = await asyncio.to_thread(self._save, model.recorder.call.id, proposal)
@@ -106,7 +121,7 @@ class WritingWork:
             patch_id,
             assignment.workspace,
             proposal.changes,
-            task=assignment.whole_intent.task,
+            task=assignment.whole_mandate.task,
             only=assignment.only,
             style=assignment.style,
             parent=parent.id if parent else None,
@@ -138,6 +153,18 @@ def _assignment(
     )
 
 
+def _narrowed(assignment: Assignment) -> Narrowed | None:
+    """Only where the limit can be proved for every file, or it would discard the work on the others."""
+    if (kind := kind_asked(assignment.task)) is None or not assignment.sources or assignment.brief.writes_tests:
+        return None
+    try:
+        for source in assignment.sources:
+            check_provable(replace(assignment, sources=(source,), only=kind))
+    except SlmError:
+        return None
+    return kind
+
+
 def _described(assignment: Assignment, recorder: Recorder) -> Assignment:
     paths = [source.path for source in assignment.sources]
     recorder.describe(assignment.task, paths, characters_read(assignment.sources))
@@ -146,4 +173,4 @@ def _described(assignment: Assignment, recorder: Recorder) -> Assignment:
 
 def _first_question(assignment: Assignment, window: int) -> Question:
     texts = assignment.first_draft.over(assignment.texts)
-    return question_for(assignment, texts, pieces_of(assignment, window)[0], window)
+    return question_for(assignment, texts, selections_of(assignment), window)
