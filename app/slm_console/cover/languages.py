@@ -1,0 +1,20 @@
+"""Which suite serves a file."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+
+from local_coding_slm.calls.inputs import Source
+from local_coding_slm.languages.table import is_test_file
+from slm_console.cover.language import Project, Suite
+
+MakeSuite = Callable[[Project, Sequence[Source]], Suite]
+
+_SUITES: dict[tuple[str, ...], MakeSuite] = {}
+# Run by a tool, not imported by the project.
+_NOT_SUBJECTS = ("setup.py", "conftest.py", "noxfile.py", "manage.py", "__main__.py", "conf.py")
+
+
+def suite_for(path: str) -> MakeSuite | None:
+    if is_test_file(path) or posixpath.basename(path) in _NOT_SUBJECTS or path.endswith(".d.ts"):
+        return None
+    return next((suite for endings, suite in _SUITES.items() if path.lower().endswith(endings)), None)

@@ -1,0 +1,141 @@
+"""What `cover` came to. An agent pays for each line, so the words are few and the JSON has everything."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from slm_console.cover.language import Coverage, Suspect
+from slm_console.display import one_line, some_of
+
+_MOST_FILES, _MOST_ITEMS, _LONGEST_LINE, _MOST_BYTES = 20, 5, 200, 3900
+
+
+@dataclass(frozen=True)
+class Share:
+    lines: float
+    branches: float
+
+    @classmethod
+    def of(cls, files: Iterable[Coverage]) -> "Share":
+        files = list(files)
+        lines = [ran for file in files for ran in file.lines.values()]
+        branches = [counts for file in files for counts in file.branches.values()]
+        ways = sum(ways for _, ways in branches)
+        return cls(sum(lines) / len(lines) if lines else 1, sum(taken for taken, _ in branches) / ways if ways else 1)
+
+
+@dataclass(frozen=True)
+class Failure:
+    path: str
+    name: str
+    """Empty for a file whose functions are not known."""
+    reason: str
+
+
+@dataclass
+class CoverReceipt:
+    id: str = ""
+    """Empty if no patch was made."""
+    before: dict[str, Coverage] = field(default_factory=dict)
+    after: dict[str, Coverage] = field(default_factory=dict)
+    tests: int = 0
+    files: list[str] = field(default_factory=list)
+    done: int = 0
+    not_needed: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    suspects: list[Suspect] = field(default_factory=list)
+    applied: bool = False
+    sandbox: str = ""
+    notes: list[str] = field(default_factory=list)
+    proof: tuple[int, int] | None = None
+    """Bugs planted, and caught."""
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if not self.failed else 3 if self.files else 1
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "id": self.id or None,
+            **_shares(self.before.values(), self.after.values()),
+            "tests": self.tests,
+            "files": self.files,
+            "units": {"done": self.done, "not_needed": self.not_needed, "failed": len(self.failed)},
+            "suspects": [asdict(suspect) for suspect in self.suspects],
+            **(dict(zip(("planted", "caught"), self.proof, strict=True)) if self.proof else {}),
+            "sources": {path: _shares([self.before[path]], [self.after[path]]) for path in self.before},
+            "failed": [asdict(failure) for failure in self.failed],
+            "applied": self.applied,
+            "sandbox": self.sandbox,
+            "notes": self.notes,
+        }
+
+    def lines(self) -> list[str]:
+        lines = [*self._opening(), *self._table()]
+        if self.proof:
+            lines.append(f"The new tests caught {self.proof[1]} of {self.proof[0]} planted bugs.")
+        reasons: dict[tuple[str, str], list[str]] = {}
+        for failure in self.failed:
+            reasons.setdefault((failure.path, failure.reason), []).extend(filter(None, [failure.name]))
+        failures = [f"{path} {some_of(names, 3)}".strip() + f": {why}" for (path, why), names in reasons.items()]
+        rest = [
+            *map(_short, self.notes[:_MOST_ITEMS]),
+            *_section("Suspects, which may be bugs:", list(map(_suspicion, self.suspects))),
+            *_section("No new test for:", failures),
+        ]
+        return _within_limit([*lines, *rest])
+
+    def _opening(self) -> list[str]:
+        if not self.files:
+            return ["No test was added." if self.failed else "Nothing is uncovered, so no test was added."]
+        what = f"{self.tests} passing test{'s' * (self.tests != 1)} for {self.done} function{'s' * (self.done != 1)}"
+        step = f"`undo {self.id}` takes them back." if self.applied else f"`apply {self.id}` writes them."
+        pinned = f"They pin what the code does today, bugs included. {step}"
+        return [_short(f"{'Added' if self.applied else 'Saved'} {what}: {some_of(self.files, 3)}"), pinned]
+
+    def _table(self) -> list[str]:
+        if not self.before:
+            return []
+        paths = sorted(self.before, key=lambda path: self.before[path] == self.after[path])
+        rows = [_row(path[-50:], [self.before[path]], [self.after[path]]) for path in paths[:_MOST_FILES]]
+        rows += [(f"and {len(paths) - _MOST_FILES} more", "", "")] * (len(paths) > _MOST_FILES)
+        rows += [_row("all", self.before.values(), self.after.values())] * (len(paths) > 1)
+        width = max(len(row[0]) for row in rows)
+        return [f"{a:<{width}}  {b:<12}  {c}".rstrip() for a, b, c in [("", "lines", "branches"), *rows]]
+
+
+def _shares(before: Iterable[Coverage], after: Iterable[Coverage]) -> Mapping[str, object]:
+    shares = {"before": Share.of(before), "after": Share.of(after)}
+    return {when: {name: round(part, 4) for name, part in asdict(share).items()} for when, share in shares.items()}
+
+
+def _row(name: str, before: Iterable[Coverage], after: Iterable[Coverage]) -> tuple[str, str, str]:
+    old, new = Share.of(before), Share.of(after)
+    return name, _change(old.lines, new.lines), _change(old.branches, new.branches)
+
+
+def _change(old: float, new: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{int(old * 100 + 1e-9):>3}% -> {int(new * 100 + 1e-9)}%"
+
+
+def _suspicion(suspect: Suspect) -> str:
+    whose = "the model expected" if suspect.by == "model" else "not pinned, since its documentation says"
+    return f"{suspect.path}: {suspect.call[:70]} gives {suspect.actual[:40]}; {whose} {suspect.expected[:40]}"
+
+
+def _section(heading: str, items: Sequence[str]) -> list[str]:
+    more = [f"- and {len(items) - _MOST_ITEMS} more; --json has them all"] * (len(items) > _MOST_ITEMS)
+    return [heading, *(f"- {_short(item)}" for item in items[:_MOST_ITEMS]), *more] if items else []
+
+
+def _short(text: str) -> str:
+    line = one_line(text)
+    return line if len(line) <= 2 * _LONGEST_LINE else f"{line[:_LONGEST_LINE]} … {line[-_LONGEST_LINE:]}"
+
+
+def _within_limit(lines: list[str]) -> list[str]:
+    room = _MOST_BYTES
+    for index, line in enumerate(lines):
+        if (room := room - len(line.encode(errors="replace")) - 1) < 0:
+            return [*lines[:index], "--json has the rest."]
+    return lines
