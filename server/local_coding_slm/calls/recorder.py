@@ -14,6 +14,8 @@ from local_coding_slm.live.call import LiveCall
 
 _TASK_CHARACTERS = 80
 _REASON_CHARACTERS = 200
+# A row holds all of a batch's files, so the more it has, the less often it is saved.
+_PARTS_SAVED_A_SECOND = 2_000
 
 
 class Recorder:
@@ -24,7 +26,7 @@ class Recorder:
         """Which chunk or batch is at work."""
         self._journal = journal
         self._capture = capture
-        self._began = self._asked = time.monotonic()
+        self._began = self._asked = self._saved = time.monotonic()
         self._stage = "starting"
         self._tokens = 0
         self._changed = True
@@ -116,7 +118,7 @@ class Recorder:
             self._journal.save_exchange(self.call.id, Exchange(prompt, answer))
 
     def save_changes(self) -> None:
-        if self._changed:
+        if self._changed and time.monotonic() - self._saved >= len(self._parts) / _PARTS_SAVED_A_SECOND:
             self._save()
 
     def operator_cancelled(self) -> bool:
@@ -140,7 +142,7 @@ class Recorder:
         self._save()
 
     def _save(self) -> None:
-        self._changed = False
+        self._changed, self._saved = False, time.monotonic()
         if self._journal:
             self._journal.save(self.call)
 

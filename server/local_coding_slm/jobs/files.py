@@ -11,6 +11,10 @@ from local_coding_slm.jobs.job import Candidate, Finding, Kind, U, Unit, Verdict
 from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.workspace.root import Workspace
 
+NO_CHANGE = "If nothing here needs the change, reply with just NO CHANGE."
+_SAYS_NO_CHANGE = re.compile(r"\bno[ _]changes?\b", re.IGNORECASE)
+_LONGEST_NO_CHANGE = 200
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -23,6 +27,12 @@ class Terms:
     only: str | None = None
     matching: re.Pattern[str] | None = None
     missing: bool = False
+    window: int = 16_384
+    """Of the model that is asked first."""
+
+    @property
+    def narrows(self) -> bool:
+        return self.missing or self.matching is not None
 
     def matches(self, text: str) -> bool:
         return self.matching is None or self.matching.search(text) is not None
@@ -36,6 +46,10 @@ class JobFile:
     """The file to write, which is the source's own path for an edit."""
     existing: Source | None
     """The target as it is now; None for a new file."""
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source, self.existing) if self.existing and self.target != self.source.path else (self.source,)
 
     @cached_property
     def document(self) -> Document | None:
@@ -60,3 +74,9 @@ class FileKind(Kind[U], Protocol[U]):
 
     def assemble(self, file: JobFile, good: Sequence[tuple[U, Candidate]]) -> Assembled:
         """Called once for a file that has any good unit. They come in the file's order."""
+
+
+def says_no_change(answer: str) -> bool:
+    """Whether it is the reply that NO_CHANGE offers, with a sentence around it at most."""
+    text = answer.strip().strip("`").strip()
+    return len(text) <= _LONGEST_NO_CHANGE and not set(text) & set("?\n") and bool(_SAYS_NO_CHANGE.search(text))

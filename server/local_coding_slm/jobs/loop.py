@@ -33,6 +33,8 @@ _HEAT_STEP, _MOST_HEAT = 0.3, 0.9
 # For each slot: one request at the host, and one queued behind it. As many answers again may be at the gates.
 _ASKING_PER_SLOT, _OPEN_PER_SLOT = 2, 4
 _FINDINGS_TOLD = 4
+# When the host fails, an answer may be all but there.
+_GRACE_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -154,8 +156,8 @@ class _Round(Generic[U]):
                     return None
                 if self._pace.stop and self._pace.stop.cause is error:
                     for other in self._requests:
-                        other.cancel()
-                return Finding.of(error, final=error.code in (Code.INPUT_TOO_LARGE, Code.SECRET_DETECTED))
+                        asyncio.get_running_loop().call_later(_GRACE_SECONDS, other.cancel)
+                return Finding.of(error, final=error.code is Code.INPUT_TOO_LARGE)
             finally:
                 self._requests.remove(request)
             self._pace.requested(None)

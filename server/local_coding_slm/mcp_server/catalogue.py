@@ -57,9 +57,9 @@ def _reading(name: str, description: str) -> ToolSpec:
 _ROWS = (
     ToolSpec(
         "local_batch",
-        "A free local model does one task for each of up to 200 files (paths, globs, folders) that you need not read: "
-        "tests, comments, types. Edits each, or writes target, as tests/test_{stem}.py. "
-        "Returns one patch and a command to apply and check it.",
+        "A free local model does one task for many files (paths, globs, folders) that you need not read. "
+        "State the kind: only, or target (tests/test_{stem}.py). matching is a regex. "
+        "Returns one patch and a command to check it.",
         BatchRequest,
         BatchWork,
         always_load=True,
@@ -67,19 +67,19 @@ _ROWS = (
     ),
     ToolSpec(
         "local_find",
-        "Quotes the passages that answer a question, from the workspace or the given files, globs, folders or log.",
+        "Quotes the passages that answer a question, from the workspace or given files or log.",
         FindRequest,
         FindWork,
         always_load=True,
     ),
-    _writing("local_code", "Local model writes specified code."),
-    _writing("local_refactor", "Local model does a mechanical refactor."),
+    _writing("local_code", "Local model writes code."),
+    _writing("local_refactor", "Local model refactors mechanically."),
     _writing("local_generate_tests", "Local model writes unit tests."),
     _reading("local_explain", "Local model explains files."),
     _reading("local_review", "Local model reviews files."),
     ToolSpec("local_task", "Local model works on text or files.", TaskRequest, TextWork),
-    ToolSpec("local_map", "Local model labels each CSV row, in a new file.", MapRequest, LabelWork, read_only=False),
-    ToolSpec("local_status", "The local host's health and models.", requests.Arguments),
-    ToolSpec("local_result", "Wait for a running call, or get its next page.", requests.ResultRequest),
+    ToolSpec("local_map", "Local model labels CSV rows, in a new file.", MapRequest, LabelWork, read_only=False),
+    ToolSpec("local_status", "The host's health and models.", requests.Arguments),
+    ToolSpec("local_result", "Wait for a call, or get its next page.", requests.ResultRequest),
 )
 TOOLS = {spec.name: spec for spec in _ROWS}

@@ -26,6 +26,10 @@ def batch(server, **arguments):
     return server.call("local_batch", **{"task": TASK, "files": ["src"]} | arguments)
 
 
+def units(done=0, not_needed=0, failed=0):
+    return {"done": done, "not_needed": not_needed, "failed": failed}
+
+
 def held_after(count, gate):
     """A model that answers so many requests, and then waits for the gate."""
     answered = []
@@ -44,7 +48,7 @@ def states(journal):
 def test_one_call_and_its_command_change_every_file(server, ollama, project, cli):
     names = write_modules(project, 3)
     result = batch(server)
-    assert result.json == {"id": result.call_id, "changed": 3, "unchanged": 0, "failed": []}
+    assert result.json == {"id": result.call_id, "changed": 3, "unchanged": 0, "failed": [], "units": units(done=3)}
     assert (project / names[2]).read_text() == module(2) and "+# Adds 1." in result.notes
     assert cli(*shlex.split(result.notes.splitlines()[-1])[1:]).returncode == 0
     assert [(project / name).read_text() for name in names] == [module(n, f"# Adds {n}.\n") for n in range(3)]
@@ -116,16 +120,15 @@ def test_what_a_check_took_back_is_not_offered_again(server, ollama, project, cl
     ollama.default = lambda chat: commenting(chat) if asked_about(chat) else "Which comment would you like?"
     assert cli("verify", batch(server).call_id, "--run", "exit 1").returncode == 1
     ollama.default = commenting
-    assert batch(server).json | {"id": ""} == {"id": "", "changed": 2, "unchanged": 0, "failed": []}
+    assert (batch(server).json["units"], list(map(asked_about, ollama.chats)).count(1)) == (units(done=2), 2)
 
 
-def test_five_failures_at_the_start_stop_it(server, ollama, project):
-    write_modules(project, 9)
+def test_a_task_that_no_answer_meets_stops_early(server, ollama, project):
+    write_modules(project, 60)
     ollama.default = "I would rather write a poem."
     result = batch(server)
-    assert (len(result.json["failed"]), result.json["not_done"]) == (5, 4)
-    assert "first 5 files all failed" in result.json["stopped"] and "No patch" in result.notes
-    assert set(map(asked_about, ollama.chats)) == set(range(5))
+    assert (result.json["units"], result.json["not_done"]) == (units(failed=60), 60 - len(ollama.chats))
+    assert "Only 0 of the first 25 answers" in result.json["stopped"] and "No patch" in result.notes
 
 
 def test_however_many_files_fail_the_reply_fits_every_page(server, ollama, project, store):
@@ -135,8 +138,6 @@ def test_however_many_files_fail_the_reply_fits_every_page(server, ollama, proje
     result = batch(server)
     assert len("".join(result.blocks).encode()) < min(6000, *(client.page_bytes for client in CLIENTS))
     assert len(result.json["failed"]) + result.json["more_failed"] == len(store.load(result.call_id).failed) == 199
-    (project / "src" / "one_more.py").touch()
-    assert batch(server).code == "input_too_large"
 
 
 def test_a_file_edited_meanwhile_is_left_out(server, ollama, project, store):
@@ -187,7 +188,7 @@ def test_when_the_host_fails_it_stops_asking_and_keeps_its_work(server, ollama, 
     ollama.default = lambda chat: commenting(chat) if len(ollama.chats) <= 3 else fault
     summary = batch(server).json
     assert "host failed" in summary["stopped"] and "same call again" in summary["next"]
-    assert (len(store.load(summary["id"]).changes), len(ollama.chats) < 15) == (3, True)
+    assert (len(store.load(summary["id"]).changes), len(ollama.chats) < 50) == (3, True)
     ollama.default = commenting
     assert batch(server).json["changed"] == 30
 
@@ -274,7 +275,7 @@ def test_the_command_shows_a_bar_and_ctrl_c_keeps_what_is_done(ollama, project, 
     write_modules(project, 4)
     ollama.default = held_after(2, threading.Event())
     with Terminal("batch", TASK, "src", cwd=project) as terminal:
-        terminal.wait_for("2 of 4 files done")
+        terminal.wait_for("2 of 4 units")
         terminal.process.send_signal(signal.SIGINT)
         terminal.wait_for("the same command goes on")
     [patch] = until(PatchStore(slm_home / "state").patches)

@@ -1,29 +1,41 @@
-"""A batch's whole way: plan, ask for each file, save one patch, reply."""
+"""A batch's whole way: check the call, run the job, save one patch, reply."""
 
 import asyncio
+import json
+import os
+import re
+import time
 from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.completion import ModelCaller
+from local_coding_slm.calls.in_process import own_call
 from local_coding_slm.calls.inputs import FindWorkspace, gather
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Paths, Request, Words
+from local_coding_slm.config.host import TIERS
 from local_coding_slm.config.settings import Settings
-from local_coding_slm.edits.assignment import Assignment, Only
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.batch import Batch
+from local_coding_slm.jobs.files import Terms
+from local_coding_slm.jobs.format_1 import FinishedFiles
+from local_coding_slm.jobs.job import Stop
+from local_coding_slm.jobs.pace import GO_ON
+from local_coding_slm.jobs.plan import plan_batch, refusal
+from local_coding_slm.jobs.records import JobRecord, JobRecords
+from local_coding_slm.jobs.store import UnitStore
 from local_coding_slm.patches.building import build_patch
 from local_coding_slm.patches.patch import Patch
 from local_coding_slm.patches.store import PatchStore
-from local_coding_slm.patches.targets import check_change
-from local_coding_slm.tasks.batch.checkpoints import Checkpoints
-from local_coding_slm.tasks.batch.pace import GO_ON, Stop
-from local_coding_slm.tasks.batch.plan import plan_batch
-from local_coding_slm.tasks.batch.reply import batch_reply
-from local_coding_slm.tasks.batch.results import Failure, FileResult
-from local_coding_slm.tasks.batch.run import BatchRun
+from local_coding_slm.tasks.batch.reply import batch_reply, exit_code, in_words
+from local_coding_slm.workspace.root import Workspace, find_workspace
 
 # With a source and its target, that makes the twelve files of one request.
 MAX_CONTEXT_FILES = 10
@@ -35,59 +47,74 @@ class BatchRequest(Request):
     files: Paths = Field(min_length=1)
     target: str = ""
     context: Paths = ()
-    only: Only | None = None
+    only: Literal["comments", "annotations", "additions", "any"] | None = None
     style: str = ""
+    matching: str = ""
+    missing: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a command can add to the tool's arguments."""
+
+    attempts: int | None = None
+    minutes: float | None = None
+    show: Callable[[JobRecord], None] = lambda record: None
 
 
 class BatchWork:
-    def __init__(self, request: BatchRequest, settings: Settings, workspace: FindWorkspace, recorder: Recorder) -> None:
+    def __init__(
+        self,
+        request: BatchRequest,
+        settings: Settings,
+        workspace: FindWorkspace,
+        recorder: Recorder,
+        options: Options | None = None,
+    ) -> None:
         self._settings, self._workspace, self._recorder = settings, workspace(), recorder
-        texts = {"task": request.task, "style": request.style, "target": request.target}
+        self._options = options = options or Options()
+        self._deadline = options.minutes and time.monotonic() + 60 * options.minutes
+        texts = {name: getattr(request, name) for name in ("task", "style", "target", "matching")}
         context = gather(texts, [FileArgument(path=path) for path in request.context], MAX_CONTEXT_FILES, workspace)
-        self._plan = plan_batch(self._workspace, request.files, request.target.strip())
-        self._shared = Assignment(
-            self._workspace.relative_in(request.task),
-            (),
-            tool="local_refactor" if request.only in ("comments", "annotations") else "local_code",
-            context=tuple(context),
-            only=request.only,
-            style=request.style,
-            workspace=self._workspace,
-            repairs=settings.repairs,
-            in_parts=True,
-        )
-        terms = [list(map(str, self._workspace.folders.values())), request.model_dump(exclude={"files"})]
-        self._checkpoints = Checkpoints(settings.folders.state, [*terms, [file.exact for file in context]])
-        self._checkpoints.drop_expired()
-        self._store = PatchStore(settings.folders.state)
-        self._has_stale_files = False
-        recorder.describe(self._shared.task, [item.path for item in self._plan], 0)
+        only = None if request.only == "any" else request.only
+        self._is_narrowed = False
+        if request.missing and (only not in ("comments", "annotations") or request.target.strip()):
+            raise refusal(
+                "`missing` needs a job of comments or annotations.", "Set `only` to one of them, with no target."
+            )
+        task, matching = self._workspace.relative_in(request.task), _pattern(request.matching)
+        self._terms = Terms(task, self._workspace, tuple(context), request.style, only, matching, request.missing)
+        self._plan = plan_batch(self._workspace, request.files, request.target.strip(), narrows=self._terms.narrows)
+        roots, shown = list(map(str, self._workspace.folders.values())), [file.exact for file in context]
+        state, asked = settings.folders.state, request.model_dump(exclude={"files", "model", "matching", "missing"})
+        self._units = UnitStore(state, [roots, asked | {"only": only}, shown, request.matching, request.missing])
+        spellings = [[roots, {"model": tier, **asked}, shown] for tier in TIERS if not self._terms.narrows]
+        self._older = FinishedFiles(state, spellings)
+        self._patches = PatchStore(state)
+        recorder.describe(task, [item.path for item in self._plan if not self._terms.narrows], 0)
 
     async def __call__(self, model: ModelCaller) -> Answer:
         self._check_room(model.window)
-        self._recorder.batch_began([item.path for item in self._plan])
-        run = BatchRun(self._plan, self._shared, self._workspace, self._checkpoints, model)
-        with self._store.making(self._recorder.call.id):
-            try:
-                await run.to_the_end()
-            except asyncio.CancelledError:
-                with suppress(SlmError):
-                    if patch := self._save(run, _CANCELLED):
-                        done = f"The {len(patch.changes)} changed so far, of {len(self._plan)} files, are patch"
-                        self._recorder.kept_partial_work(f"{done} {patch.id}. {GO_ON}")
-                raise
-            if (halt := run.pace.host_fault or run.pace.pause) and not run.pace.proven:
-                self._recorder.no_patch(halt.message)
-                raise halt
-            stop = run.pace.stop
-            patch = await asyncio.to_thread(self._save, run, stop)
-        results = {item.path: run.results.get(item.path) for item in self._plan}
-        if run.pace.is_flawless and not self._has_stale_files:
-            self._checkpoints.drop(self._plan)
-        return batch_reply(self._recorder.call.id, results, patch, stop, run.reused, self._settings.folders)
+        call = self._recorder.call
+        batch = Batch(replace(self._terms, window=model.window), self._plan, self._units, self._older, self._recorder)
+        record = self.record = JobRecord(call.id, "batch", call.task, str(self._workspace.root))
+        async with JobRecords(self._settings.folders.state).running(record, batch.progress, self._options.show):
+            with self._patches.making(call.id):
+                await batch.choose_units()
+                attempts = self._settings.attempts_each(self._options.attempts)
+                try:
+                    stop = await batch.run(model, attempts, self._deadline)
+                except asyncio.CancelledError:
+                    with suppress(SlmError):
+                        self._finish(batch, _CANCELLED, record)
+                    raise
+                if stop and stop.cause and not batch.has_results:
+                    self._recorder.no_patch(stop.cause.message)
+                    raise stop.cause
+                return await asyncio.to_thread(self._finish, batch, stop, record)
 
     def _check_room(self, window: int) -> None:
-        texts = [self._shared.task, self._shared.style, *(file.text for file in self._shared.context)]
+        texts = [self._terms.task, self._terms.style, *(file.text for file in self._terms.context)]
         if (tokens := sum(map(budget.estimate_tokens, texts))) > window - budget.answer_cap(window):
             raise budget.too_large(
                 f"The task and its context are about {tokens:,} tokens, which leaves no room for a file "
@@ -95,46 +122,81 @@ class BatchWork:
                 "Send less context.",
             )
 
-    def _save(self, run: BatchRun, stop: Stop | None) -> Patch | None:
-        self._fail_stale_files(run)
-        self._recorder.describe(self._shared.task, [item.path for item in self._plan], run.characters_read)
-        not_done = FileResult(failure=Failure("not_done", f"Not done. {stop.reason} {stop.next_step}" if stop else ""))
-        results = {item.path: run.results.get(item.path, not_done) for item in self._plan}
-        failed = [(path, result.failure.message) for path, result in results.items() if result.failure]
-        if not (changed := [result for result in results.values() if result.change]):
-            first = f"{len(failed)} of {len(results)} files failed. {': '.join(failed[0])}" if failed else ""
+    def _finish(self, batch: Batch, stop: Stop | None, record: JobRecord) -> Answer:
+        batch.assemble()
+        paths = [part.path for part in self._recorder.call.parts]
+        self._recorder.describe(self._terms.task, paths, batch.characters_read)
+        patch = self._save(batch, stop)
+        batch.close(record.id)
+        if patch and stop is _CANCELLED:
+            done = f"The {len(patch.changes)} changed so far, of {len(paths)} files, are patch {patch.id}."
+            self._recorder.kept_partial_work(f"{done} {GO_ON}")
+        summary, notes = batch_reply(record.id, batch, patch, stop, self._settings.folders)
+        if self._is_narrowed:
+            notes.insert(
+                0, f'It ran as only: "{self._terms.only}", which the task asks for; only: "any" turns that off.'
+            )
+        record.result, record.exit_code = summary | {"notes": "\n".join(notes)}, exit_code(summary)
+        record.text = "\n".join([*in_words(summary), *notes])
+        return Answer(json.dumps(summary, ensure_ascii=False), tuple(notes))
+
+    def _save(self, batch: Batch, stop: Stop | None) -> Patch | None:
+        files = batch.files.values()
+        failed = [
+            (f"{unit.path}::{unit.name}" if unit.name else unit.path, finding.message)
+            for each in files
+            for unit, finding in each.failures(batch.outcomes)
+        ]
+        if not (changed := [(each.change, each.assembled) for each in files if each.change and each.assembled]):
+            first = f"{len(failed)} of {len(batch.outcomes)} units failed. {': '.join(failed[0])}" if failed else ""
             self._recorder.no_patch(stop.reason if stop else first or "No file needed a change.")
             return None
-        proofs = Counter(proof for result in changed for proof in result.proofs)
+        proofs = Counter(proof for _, made in changed for proof in made.proofs)
         patch = build_patch(
             self._recorder.call.id,
             self._workspace,
-            [result.change for result in changed if result.change],
-            task=self._shared.task,
-            only=self._shared.only,
-            style=self._shared.style,
-            removed=[name for result in changed for name in result.removed],
-            proofs=[proof for proof, files in proofs.items() if files == len(changed)],
-            account=[line for result in changed for line in result.account],
-            unchanged=[path for path, result in results.items() if result.state == "unchanged"],
+            [change for change, _ in changed],
+            task=self._terms.task,
+            only=self._terms.only,
+            style=self._terms.style,
+            removed=[name for _, made in changed for name in made.removed],
+            proofs=[proof for proof, count in proofs.items() if count == len(changed)],
+            account=[line for _, made in changed for line in made.account],
+            unchanged=[part.path for part in self._recorder.call.parts if part.state == "unchanged"],
             failed=failed,
             check=False,
         )
         try:
-            self._store.save(patch)
+            self._patches.save(patch)
         except OSError as error:
             message = f"The batch's patch cannot be saved in the state folder: {error.strerror}."
             raise SlmError(Code.INVALID_SETTINGS, message, f"Make that folder writable. {GO_ON}") from error
-        self._checkpoints.offered_as(patch.id)
         self._recorder.produced(patch.characters_added, patch=True)
         return patch
 
-    def _fail_stale_files(self, run: BatchRun) -> None:
-        """A batch takes long, and one file that was edited meanwhile would make `apply` refuse them all."""
-        for path, result in list(run.results.items()):
-            try:
-                if result.change:
-                    check_change(self._workspace, result.change)
-            except SlmError as refusal:
-                self._has_stale_files = True
-                run.record(path, FileResult(failure=Failure.of(refusal)))
+
+async def own_batch(
+    client: str, arguments: Mapping[str, object], options: Options, job_id: str = "", root: Path | None = None
+) -> JobRecord:
+    """A batch in the caller's own process. `root` takes the place of the workspace that the settings give."""
+    try:
+        request = BatchRequest.model_validate(arguments)
+    except ValidationError:
+        raise refusal("A batch needs a task and files.", "Say what to do, and to which files.") from None
+    works: list[BatchWork] = []
+
+    def prepare(settings: Settings, recorder: Recorder) -> BatchWork:
+        workspace = Workspace(root) if root else find_workspace(settings, (), os.environ)
+        recorder.call.chars_inline = len(request.model_dump_json(exclude_defaults=True))
+        works.append(BatchWork(request, settings, lambda: workspace, recorder, options))
+        return works[0]
+
+    await own_call(client, "local_batch", prepare, request.model, call_id=job_id)
+    return works[0].record
+
+
+def _pattern(matching: str) -> re.Pattern[str] | None:
+    try:
+        return re.compile(matching, re.MULTILINE) if matching else None
+    except (re.error, OverflowError, RecursionError) as error:
+        raise refusal(f"`matching` is no regular expression: {error}.", "Put a backslash before ( [ * and ?.") from None

@@ -1,7 +1,7 @@
 import pytest
 
 from local_coding_slm.errors import SlmError
-from local_coding_slm.tasks.batch.plan import plan_batch
+from local_coding_slm.jobs.plan import plan_batch
 from local_coding_slm.workspace.root import Workspace
 from tests.support.fake_secrets import fake_secrets
 

@@ -14,7 +14,8 @@ from local_coding_slm.patches.targets import locate_target
 from local_coding_slm.workspace.expansion import expand, without_selector
 from local_coding_slm.workspace.root import Workspace
 
-MAX_FILES = 200
+MAX_FILES = 5_000
+_MOST_TO_SEARCH = 100_000
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
@@ -31,9 +32,10 @@ class Item:
         return self.target == self.path
 
 
-def plan_batch(workspace: Workspace, files: Sequence[str], template: str) -> list[Item]:
+def plan_batch(workspace: Workspace, files: Sequence[str], template: str, *, narrows: bool = False) -> list[Item]:
+    """With `narrows`, the limit is for the files that turn out to need work."""
     items: dict[object, Item] = {}
-    for name in expand(workspace, files, MAX_FILES):
+    for name in expand(workspace, files, _MOST_TO_SEARCH if narrows else MAX_FILES):
         # Every name goes into the journal, and may go into the reply.
         check_text("A file's name", name)
         path = without_selector(workspace, name)
@@ -54,7 +56,7 @@ def _target_of(workspace: Workspace, path: str, template: str) -> str:
     source = PurePosixPath(path.removeprefix(root))
     values = {"dir": str(source.parent), "name": source.name, "stem": source.stem}
     if unknown := set(_PLACEHOLDER.findall(template)) - values.keys():
-        raise _refusal(f"target has {{{min(unknown)}}}, which stands for nothing.", "Use {stem}, {name} or {dir}.")
+        raise refusal(f"target has {{{min(unknown)}}}, which stands for nothing.", "Use {stem}, {name} or {dir}.")
     filled = _PLACEHOLDER.sub(lambda found: values[found[1]], template)
     names_a_root = os.path.isabs(filled) or template.startswith("@")  # noqa: PTH117
     try:
@@ -63,7 +65,7 @@ def _target_of(workspace: Workspace, path: str, template: str) -> str:
         error.next_step = "Give a target among the project's own files, as in tests/test_{stem}.py."
         raise
     if filled.endswith(("/", "\\")) or os.path.isdir(located.real):  # noqa: PTH112 (never raises)
-        raise _refusal(f"The target {located.name} is a folder.", "Name a file, as in tests/test_{stem}.py.")
+        raise refusal(f"The target {located.name} is a folder.", "Name a file, as in tests/test_{stem}.py.")
     return located.name
 
 
@@ -81,11 +83,11 @@ def _check_one_source_each(workspace: Workspace, plan: Sequence[Item]) -> None:
         # On macOS and Windows, two new files whose names differ only in case would be one.
         place = str(real) if os.path.lexists(real) else str(real).casefold()
         if (other := sources.setdefault(place, item.path)) != item.path:
-            raise _refusal(
+            raise refusal(
                 f"{other} and {item.path} would share the target {item.target}.",
                 "Put {dir} and {stem} in target, as in tests/{dir}/test_{stem}.py, or send them in two batches.",
             )
 
 
-def _refusal(message: str, next_step: str) -> SlmError:
+def refusal(message: str, next_step: str) -> SlmError:
     return SlmError(Code.INVALID_INPUT, f"{message} Nothing was sent to the model.", next_step)

@@ -1,0 +1,168 @@
+"""`jobs`, and what every command that runs a job shares: --detach, --budget, --attempts and a progress bar."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from slm_console.cli.output import JsonFlag, print_json, print_table, say, warn
+from slm_console.display import date_time
+
+if TYPE_CHECKING:
+    from local_coding_slm.jobs.records import JobRecord, JobRecords
+
+commands = typer.Typer()
+
+INTERRUPTED = 130
+_DETACHED_AS = "SLM_DETACHED_JOB"
+_LOOK_SECONDS = 0.1
+
+Detach = Annotated[bool, typer.Option("--detach", help="Go on in the background; `jobs` shows it.")]
+
+
+def _above_zero(number: float | None) -> float | None:
+    if number is not None and not 0 < number < math.inf:
+        raise typer.BadParameter("it must be a number above 0.")
+    return number
+
+
+Budget = Annotated[
+    float | None, typer.Option(metavar="MINUTES", callback=_above_zero, help="End after this long, with what is done.")
+]
+Attempts = Annotated[
+    int | None, typer.Option(metavar="N", callback=_above_zero, help="How often to ask for one unit; 3 by default.")
+]
+
+
+@commands.command()
+def jobs(
+    job_id: Annotated[str | None, typer.Argument(metavar="ID", help="Show this job.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for its end, and exit as the job does.")] = False,
+    stop: Annotated[bool, typer.Option("--stop", help="End it, and keep what is done.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the last week's jobs, or show, wait for or stop one."""
+    records = _records()
+    if job_id is None:
+        if wait or stop:
+            raise typer.BadParameter("it needs the id of a job.", param_hint="--wait" if wait else "--stop")
+        found = records.newest_first()
+        if as_json:
+            print_json([_fields(record) for record in found])
+        elif found:
+            rows = ((r.id, r.status, date_time(r.started_at), _count(r), r.command, r.folder, r.task) for r in found)
+            print_table([("ID", "STATE", "STARTED", "UNITS", "COMMAND", "FOLDER", "TASK"), *rows])
+        else:
+            say("There are no jobs. `batch` starts one, and so does an agent's local_batch.")
+        return
+    if (record := records.load(job_id)).status == "running" and stop:
+        records.stop(job_id)
+    if wait or stop:
+        with progress_bar() as show:
+            while (record := records.load(job_id)).status == "running":
+                show(record)
+                time.sleep(_LOOK_SECONDS)
+    if as_json:
+        print_json((record.result or {}) | _fields(record))
+    else:
+        again = "The same command or call goes on from there." * (record.status == "interrupted")
+        say(f"Job {record.id}: {record.status}, {_progress(record)}.\n{record.text or again}".strip())
+    if wait and not stop:
+        raise typer.Exit(1 if record.exit_code is None else record.exit_code)
+
+
+def begin_job(*, detach: bool, as_json: bool) -> str:
+    """The job's id. With `detach`, the same command line goes on in a process of its own, and this one exits."""
+    from local_coding_slm.journal.records import new_id
+
+    if job_id := os.environ.pop(_DETACHED_AS, ""):
+        return job_id
+    if detach:
+        _detach(new_id("c"), as_json=as_json)
+    return new_id("c")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[["JobRecord"], None]]:
+    """On stderr: a bar on a terminal, and a line for each further hundredth in a log."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    on_terminal, logged = sys.stderr.isatty(), {0}
+    bar = Progress(*columns, console=Console(stderr=True), transient=True)
+    row = bar.add_task("choosing the units", total=None)
+
+    def show(record: "JobRecord") -> None:
+        if record.total and record.status == "running":
+            ended = sum(record.units.values())
+            bar.update(row, completed=ended, total=record.total, description=_progress(record))
+            if not on_terminal and (share := 100 * ended // record.total) not in logged:
+                logged.add(share)
+                warn(_progress(record))
+
+    with bar if on_terminal else nullcontext():
+        yield show
+
+
+def _detach(job_id: str, *, as_json: bool) -> NoReturn:
+    """Waits until the job has begun, so that a wrong argument is told here."""
+    from local_coding_slm.errors import Code, SlmError
+    from local_coding_slm.launcher import product_command
+    from local_coding_slm.storage import write_atomically
+
+    records = _records()
+    try:
+        write_atomically(log := records.file(job_id, "log"), b"")
+    except OSError as error:
+        message = f"A detached job needs the state folder, which cannot be written: {error.strerror}."
+        raise SlmError(Code.INVALID_SETTINGS, message, "Leave --detach out, or run it from another shell.") from error
+    with log.open("ab") as output:
+        child = subprocess.Popen(
+            [*product_command(), *sys.argv[1:]],
+            env={**os.environ, _DETACHED_AS: job_id},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    while child.poll() is None and not records.file(job_id, "json").exists():
+        time.sleep(_LOOK_SECONDS / 2)
+    if not records.file(job_id, "json").exists():
+        warn(log.read_text("utf-8", "replace").strip())
+        raise typer.Exit(child.returncode)
+    if as_json:
+        print_json({"id": job_id, "status": "running"})
+    else:
+        say(f"Job {job_id} goes on in the background. `jobs {job_id} --wait` returns with its result.")
+    raise typer.Exit
+
+
+def _records() -> "JobRecords":
+    from local_coding_slm.config.settings import load_folders
+    from local_coding_slm.jobs.records import JobRecords
+
+    return JobRecords(load_folders().state)
+
+
+def _fields(record: "JobRecord") -> dict[str, object]:
+    return {name: value for name, value in asdict(record).items() if name not in ("result", "text")}
+
+
+def _count(record: "JobRecord") -> str:
+    return f"{sum(record.units.values())} of {record.total}"
+
+
+def _progress(record: "JobRecord") -> str:
+    from local_coding_slm.jobs.records import time_left
+
+    failed = f" ({count} failed)" if (count := record.units["failed"]) else ""
+    return f"{_count(record)} units{failed}{time_left(record.seconds_left)}"
