@@ -1,0 +1,84 @@
+"""`cover` beside the release before it, CoverUp, Pynguin and the libraries' own tests, on a real model.
+
+    python -m tests.benchmarks.cover FOLDER --url http://127.0.0.1:8080 --model NAME [--run COLUMN...]
+
+Each column's tests and result are kept in FOLDER, so the runs can be spread over time. Linux only, with uv.
+"""
+
+import argparse
+import json
+import shutil
+from pathlib import Path
+
+from tests.benchmarks.cover.material import SETS, build_project, modules_of
+from tests.benchmarks.cover.scoring import own_suites, score, soundness
+from tests.benchmarks.cover.table import gaps, table
+from tests.benchmarks.cover.writers import WRITERS, Setting
+
+OWN = "own"
+GIVEN = "given"
+# Pynguin marks a call that raises as an expected failure. Such a test is no pass, but it does reach lines.
+WITH_XFAIL = "pynguin-with-xfail"
+COLUMNS = ["cover", "193d1fc", "coverup", "pynguin", WITH_XFAIL, OWN]
+
+
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=lambda name: Path(name).resolve())
+    parser.add_argument("--set", choices=SETS, default="held-out")
+    parser.add_argument("--only", nargs="+", metavar="MODULE", help="a part of the set")
+    parser.add_argument("--run", nargs="*", choices=COLUMNS, default=COLUMNS, help="with no name, print what is kept")
+    parser.add_argument("--rescore", action="store_true", help="score the kept tests again, and write none")
+    parser.add_argument("--score-tests", type=Path, metavar="FOLDER", help="score these tests alone")
+    parser.add_argument("--url", default="http://127.0.0.1:8080", help="an OpenAI-style host")
+    parser.add_argument("--model", default="granite")
+    parser.add_argument("--slots", type=int, default=4)
+    parser.add_argument("--budget", type=float, default=60, metavar="MINUTES")
+    return parser.parse_args()
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def write_tests(given, column, modules):
+    place = given.folder / given.set / column
+    shutil.rmtree(place, ignore_errors=True)
+    project, minutes, cost = build_project(given.folder, modules, place / "project"), given.budget, {}
+    if column == "coverup" and (covers := place.with_name("cover") / "cost.json").exists():
+        minutes = read(covers)["seconds"] / 60
+    if column in WRITERS:
+        cost = WRITERS[column](Setting(given.folder, given.url, given.model, given.slots, minutes), project, modules)
+    elif column != OWN:
+        tests = given.score_tests or place.with_name("pynguin") / "project" / "tests"
+        shutil.copytree(tests, project / "tests", dirs_exist_ok=True)
+    (place / "cost.json").write_text(json.dumps(cost))
+
+
+def score_column(given, column, modules):
+    place = given.folder / given.set / column
+    project, sources = place / "project", [module.path for module in modules]
+    suites = own_suites(given.folder, project, modules) if column == OWN else [{"paths": ["tests"], "sources": sources}]
+    result = score(given.folder, project, suites, ("passed", "xfailed") if column == WITH_XFAIL else ("passed",))
+    if column in WRITERS and result["tests"]:
+        result |= soundness(given.folder, project)
+    (place / "result.json").write_text(json.dumps(read(place / "cost.json") | result))
+
+
+def main():
+    given = arguments()
+    modules = [module for module in modules_of(given.set) if not given.only or module.name in given.only]
+    columns = [GIVEN] if given.score_tests else given.run
+    for column in columns:
+        if not given.rescore:
+            write_tests(given, column, modules)
+        score_column(given, column, modules)
+    kept = {column: given.folder / given.set / column / "result.json" for column in [*COLUMNS, GIVEN]}
+    results = {column: read(path) for column, path in kept.items() if path.exists()}
+    print(table(results))
+    if len(columns) == 1:
+        print(*gaps(results[columns[0]]), *results[columns[0]].get("complaints", ()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

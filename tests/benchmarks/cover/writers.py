@@ -1,0 +1,133 @@
+"""The tools that write tests. Each leaves its tests in the project's tests/ folder and returns what they cost."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from local_coding_slm.launcher import product_command
+from slm_console.running.runner import open_runner
+from tests.benchmarks.cover.material import environment
+from tests.benchmarks.cover.meter import metering
+
+IN_SANDBOX = Path(__file__).with_name("in-sandbox")
+PORT = 18099
+SEARCH_SECONDS = 60
+REQUEST_SECONDS = 1800
+OLD_TASK = "Write pytest tests that cover every branch of this module."
+
+
+@dataclass(frozen=True)
+class Setting:
+    folder: Path
+    url: str
+    model: str
+    slots: int
+    minutes: float
+
+    def for_product(self, url, home):
+        return {
+            "SLM_BACKEND": "openai",
+            "OLLAMA_BASE_URL": url,
+            "OLLAMA_FAST_MODEL": self.model,
+            "OLLAMA_STRONG_MODEL": self.model,
+            "OLLAMA_ALLOW_UNOFFICIAL_TAGS": "1",
+            "SLM_HOST_SLOTS": str(self.slots),
+            "SLM_FAST_TIMEOUT": str(REQUEST_SECONDS),
+            "SLM_MODE": "local-only",
+            "SLM_WARM_UP": "0",
+            "SLM_HOME": str(home),
+        }
+
+
+def on_path(*folders):
+    return {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
+
+
+def run_cover(setting, project, paths):
+    """`cover` puts what it runs in a sandbox itself."""
+    command = [*product_command(), "cover", *paths, "--json", "--budget", str(setting.minutes)]
+    began = time.monotonic()
+    with metering(setting.url) as meter:
+        settings = setting.for_product(f"http://127.0.0.1:{meter.server_address[1]}", project.with_name("home"))
+        variables = {**os.environ, **settings, **on_path(environment(setting.folder, "project"))}
+        done = subprocess.run(command, cwd=project, env=variables, stdout=subprocess.PIPE, text=True, check=False)
+    return {"seconds": time.monotonic() - began, **meter.counts, "receipt": json.loads(done.stdout)}
+
+
+def cover(setting, project, modules):
+    return run_cover(setting, project, [module.path for module in modules])
+
+
+def _keep(runner, project, run):
+    shutil.copytree(
+        runner.in_copy(project / "tests"),
+        project / "tests",
+        ignore=shutil.ignore_patterns("__pycache__", "tmp_test_*"),
+        dirs_exist_ok=True,
+    )
+    with project.with_name("output.txt").open("a") as log:
+        log.write(run.output)
+
+
+def _with_model(setting, project, script, variables, seconds):
+    with open_runner(project) as runner, metering(setting.url, runner.temp / "model") as meter:
+        relay = shlex.join(["python", str(IN_SANDBOX / "with_model.py"), str(runner.temp / "model"), str(PORT)])
+        run = runner.run(f"{relay} bash -c {shlex.quote(script)}", env=variables(runner.temp), timeout=seconds)
+        _keep(runner, project, run)
+    return {"seconds": run.seconds, "out_of_time": run.status is None, **meter.counts}
+
+
+def old_release(setting, project, modules):
+    """It has no budget, and keeps nothing unless it ends."""
+    batch = ["batch", OLD_TASK, *(module.path for module in modules), "--target", "tests/test_{stem}.py", "--json"]
+    script = f"""local-coding-slm {shlex.join(batch)} | tee "$TMPDIR/batch.json"
+        id=$(python -c 'import json, sys; print(json.load(sys.stdin)["id"])' < "$TMPDIR/batch.json")
+        local-coding-slm verify "$id" --run 'pytest -q {{file}}'"""
+    programs = on_path(environment(setting.folder, "project"), environment(setting.folder, "old-release"))
+
+    def variables(temp):
+        return setting.for_product(f"http://127.0.0.1:{PORT}", temp / "home") | programs
+
+    return _with_model(setting, project, script, variables, 60 * setting.minutes)
+
+
+def coverup(setting, project, modules):
+    """It writes each test as it is accepted, so it can be ended when its time is up."""
+    command = ["python", str(IN_SANDBOX / "start_coverup.py"), setting.model, *(module.path for module in modules)]
+    command += ["--package-dir", "src", "--tests-dir", "tests", "--max-concurrency", str(setting.slots)]
+    variables = {
+        "OPENAI_API_BASE": f"http://127.0.0.1:{PORT}/v1",
+        "OPENAI_API_KEY": "none",
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+        "REQUEST_TIMEOUT": str(REQUEST_SECONDS),
+        "PYTHONPATH": "src",
+        **on_path(environment(setting.folder, "coverup")),
+    }
+    script = shlex.join([*command, "--log-file", "tests/coverup.log"])
+    return _with_model(setting, project, script, lambda temp: variables, 60 * setting.minutes)
+
+
+def pynguin(setting, project, modules):
+    """Its search is bounded by the clock, so the CPU time that it got is kept too."""
+    variables = {"PYNGUIN_DANGER_AWARE": "1", "PYTHONHASHSEED": "0", "TIMEFORMAT": "\ncpu %U %S"}
+    variables |= on_path(environment(setting.folder, "pynguin"))
+    cost = {"seconds": 0.0, "cpu_seconds": 0.0, "failed": []}
+    with open_runner(project) as runner:
+        for module in modules:
+            search = f"--module-name {module.name} --maximum-search-time {SEARCH_SECONDS} --seed 1"
+            run = runner.run(f"time pynguin --project-path src --output-path tests {search}", env=variables)
+            _keep(runner, project, run)
+            cost["seconds"] += run.seconds
+            if run.status is not None:
+                cost["cpu_seconds"] += sum(map(float, run.output.split()[-2:]))
+            if not run.passed:
+                cost["failed"].append(module.name)
+    return cost
+
+
+WRITERS = {"cover": cover, "193d1fc": old_release, "coverup": coverup, "pynguin": pynguin}
