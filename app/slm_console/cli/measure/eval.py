@@ -1,7 +1,7 @@
 """`eval`: its options. What each kind of run prints is in measure_eval_runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -33,6 +33,13 @@ def evaluate(
     scratch: Annotated[
         Path | None, typer.Option(metavar="DIR", help="With --orchestrate: keep the scratch copy in this new folder.")
     ] = None,
+    job: Annotated[
+        Literal["comments", "annotations", "tests"] | None,
+        typer.Option(help="Measure a batch of this kind on a copy of your own code, which --code names."),
+    ] = None,
+    code: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="With --job: a file, glob or folder; may be repeated.")
+    ] = None,
     list_cases: Annotated[bool, typer.Option("--list", help="List the cases, and run nothing.")] = False,
     history: Annotated[bool, typer.Option("--history", help="Compare the kept results, and run nothing.")] = False,
     no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="Run the answers with your own rights.")] = False,
@@ -44,6 +51,13 @@ def evaluate(
 
     if history:
         return runs.show_history(as_json)
+    if job or code:
+        if not (job and code) or folder or suite or case or repeats or orchestrate or list_cases:
+            message = "--job and --code go together, and take no cases."
+            raise SlmError(Code.INVALID_INPUT, message, "Run, for example, `eval --job comments --code src/shop`.")
+        from slm_console.cli.measure.eval_job import run_job_measure
+
+        return run_job_measure(job, code, runs.reach(model or "fast", as_json, required=True), fail_under, as_json)
     live = live or require_live
     for option, value, needs, met in (
         ("--model", model, "--live", live),

@@ -17,21 +17,27 @@ class Limited:
     text: str
     left_out: int
     """How many of the model's changes the limit does not allow."""
+    refused: frozenset[int] = frozenset()
+    """From `provable`: the places of those changes."""
 
 
-def provable(text: str, swaps: Sequence[Swap], holds: Callable[[str], bool]) -> Limited:
-    """The text with as many of the swaps as keep `holds` true, found by halving."""
-    taken: list[Swap] = []
-    waiting = [list(swaps)] if swaps else []
+def provable(text: str, changes: Sequence[Sequence[Swap]], holds: Callable[[str], bool]) -> Limited:
+    """The text with as many of the changes as keep `holds` true, found by halving."""
+
+    def with_changes(places: Sequence[int]) -> str:
+        return swapped(text, [swap for at in sorted(places) for swap in changes[at]])
+
+    taken: list[int] = []
+    waiting = [range(len(changes))] if changes else []
     for _ in range(_MOST_TRIES):
         if not waiting:
             break
         group = waiting.pop()
-        if holds(swapped(text, [*taken, *group])):
+        if holds(with_changes([*taken, *group])):
             taken += group
         elif len(group) > 1:
             waiting += [group[len(group) // 2 :], group[: len(group) // 2]]
-    return Limited(swapped(text, taken), len(swaps) - len(taken))
+    return Limited(with_changes(taken), len(changes) - len(taken), frozenset(range(len(changes))) - set(taken))
 
 
 def counterparts(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> dict[int, int]:

@@ -69,5 +69,5 @@ def _under(only: Only, path: str, old: str, new: str, assignment: Assignment) ->
         return Limited(old, int(old != new))
     after = parsed(before.language, new)
     if only == "comments":
-        return only_comments(path, before, after, assignment.mandate)
-    return only_annotations(path, before, after)
+        return only_comments(path, before, after, may_remove=assignment.allow_removals)
+    return only_annotations(path, before, after, assignment.workspace)

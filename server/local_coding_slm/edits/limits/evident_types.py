@@ -1,0 +1,192 @@
+"""What a Python function's own code shows of its types. That is not asked for, and an answer is held to it."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Set
+from functools import cached_property, reduce
+
+from local_coding_slm.edits.parsing.unusable import Unusable
+from local_coding_slm.languages.annotations import RESULT
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_SCALARS = frozenset({"str", "bytes", "bool", "int", "float"})
+_CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
+_ALSO_FITS = {"bool": {"int", "float"}, "int": {"float"}}
+_DISPLAYS: dict[type, str] = {
+    ast.JoinedStr: "str",
+    ast.Tuple: "tuple",
+    ast.List: "list",
+    ast.ListComp: "list",
+    ast.Set: "set",
+}
+_DISPLAYS |= {ast.SetComp: "set", ast.Dict: "dict", ast.DictComp: "dict"}
+_BUILTIN_RESULTS = {name: name for name in _SCALARS | _CONTAINERS} | {"sorted": "list", "repr": "str", "chr": "str"}
+_BUILTIN_RESULTS |= dict.fromkeys(("len", "hash", "ord", "id"), "int")
+_BUILTIN_RESULTS |= dict.fromkeys(("isinstance", "issubclass", "hasattr", "callable", "all", "any"), "bool")
+_SPECIAL_RESULTS = {"__str__": "str", "__repr__": "str", "__format__": "str", "__bytes__": "bytes", "__init__": "None"}
+_SPECIAL_RESULTS |= dict.fromkeys(("__len__", "__hash__", "__int__", "__index__"), "int")
+_SPECIAL_RESULTS |= dict.fromkeys(("__bool__", "__contains__", "__eq__", "__ne__"), "bool")
+_YIELDING = ("Iterator", "Iterable", "Generator")
+
+
+class Evidence:
+    def __init__(self, function: Function, classes: Set[str], rebound: Set[str]) -> None:
+        """`classes` are the module's own; `rebound` are all of its names, which may hide a builtin."""
+        self._function, self._classes, self._rebound = function, classes, rebound
+        self._nodes = list(_own_nodes(function))
+        self._yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in self._nodes)
+        self._returned = [node.value for node in self._nodes if isinstance(node, ast.Return)]
+        arguments = function.args
+        positional = [*arguments.posonlyargs, *arguments.args]
+        pairs = [*zip(positional[::-1], arguments.defaults[::-1], strict=False)]
+        pairs += [pair for pair in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if pair[1]]  # type: ignore[misc]
+        self._defaults = {argument.arg: default for argument, default in pairs}
+        self._positional = [argument.arg for argument in positional]
+        self.starred = {
+            each.arg: form for each, form in ((arguments.vararg, "tuple"), (arguments.kwarg, "dict")) if each
+        }
+
+    def computed(self) -> dict[str, str]:
+        name = self._function.name
+        types = {key: "bool" for key, default in self._defaults.items() if self._type_of(default) == "bool"}
+        types |= dict.fromkeys(self._positional[1:], "object") if name in ("__eq__", "__ne__") else {}
+        results = {self._type_of(value) if value else "None" for value in self._returned}
+        if name in _SPECIAL_RESULTS and not self._yields:
+            types[RESULT] = _SPECIAL_RESULTS[name]
+        elif self._yields or self._is_placeholder:
+            pass
+        elif not any(self._returned):
+            types[RESULT] = "None"
+        elif len(results) == 1 and (only := results.pop()) and (only in _SCALARS or only in self._classes):
+            types[RESULT] = f"{only} | None" if _may_fall_through(self._function.body) else only
+        return types
+
+    def fitted(self, slot: str, annotation: ast.expr) -> ast.expr:
+        """Mended where the code says how, and refused where it only says that this is wrong."""
+        if slot in self.starred:
+            is_whole = isinstance(annotation, ast.Subscript) and _head(annotation) == self.starred[slot]
+            inner = _arguments(annotation)[0 if self.starred[slot] == "tuple" else -1] if is_whole else annotation
+            return ast.Name("Any") if _head(annotation) == self.starred[slot] and not is_whole else inner
+        if slot != RESULT:
+            default = self._type_of(self._defaults[slot]) if slot in self._defaults else None
+            return _admitting(annotation, default, f"the default of `{slot}`")
+        if self._yields:
+            prefix = "Async" * isinstance(self._function, ast.AsyncFunctionDef)
+            if _head(annotation).removeprefix(prefix) in _YIELDING:
+                return annotation
+            if _head(annotation) in ("None", *_CONTAINERS):
+                raise Unusable(f"it is a generator, so its result is an {prefix}Iterator")
+            return ast.Subscript(ast.Name(f"{prefix}Iterator"), annotation)
+        if self._is_placeholder:
+            return annotation
+        if _head(annotation) == "None" and any(each and self._type_of(each) != "None" for each in self._returned):
+            raise Unusable("it returns a value, so its result is not None")
+        for value in self._returned:
+            annotation = _admitting(annotation, self._type_of(value) if value else "None", "a result")
+            if isinstance(value, ast.Tuple) and _head(annotation) == "tuple" and not _has_length(annotation, value):
+                raise Unusable(f"it returns a tuple of {len(value.elts)}")
+        return _admitting(annotation, "None", "") if _may_fall_through(self._function.body) else annotation
+
+    @property
+    def _is_placeholder(self) -> bool:
+        """Whoever overrides it may return something."""
+        body = [each for each in self._function.body if not isinstance(each, ast.Pass)]
+        idle = (each for each in body if isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+        return len(body) - len(list(idle)) == sum(isinstance(each, ast.Raise) for each in body)
+
+    def _type_of(self, value: ast.expr | None, depth: int = 0) -> str | None:
+        match value:
+            case ast.Constant(constant) if constant is not ...:
+                return "None" if constant is None else type(constant).__name__
+            case ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
+                return "bool"
+            case ast.Call(ast.Attribute(ast.Constant(str() | bytes() as text), "join" | "format")):
+                return type(text).__name__
+            case ast.Call(ast.Name(name)) if name not in self._stores:
+                return name if name in self._classes else None if name in self._rebound else _BUILTIN_RESULTS.get(name)
+            case ast.Name(name) if self._stores[name] == 1 and name in self._assigned and depth < 3:
+                return self._type_of(self._assigned[name], depth + 1)
+        return _DISPLAYS.get(type(value))
+
+    @cached_property
+    def _stores(self) -> Counter[str]:
+        names = [node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+        names += [node.arg for node in ast.walk(self._function.args) if isinstance(node, ast.arg)]
+        shared = (node for node in ast.walk(self._function) if isinstance(node, ast.Global | ast.Nonlocal))
+        return Counter([*names, *(name for node in shared for name in node.names)])
+
+    @cached_property
+    def _assigned(self) -> dict[str, ast.expr]:
+        assignments = (node for node in self._nodes if isinstance(node, ast.Assign))
+        return {name.id: node.value for node in assignments for name in node.targets if isinstance(name, ast.Name)}
+
+
+def _own_nodes(function: Function) -> Iterator[ast.AST]:
+    waiting: list[ast.AST] = list(function.body)
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, Function | ast.Lambda | ast.ClassDef):
+            waiting += ast.iter_child_nodes(node)
+
+
+def _may_fall_through(body: list[ast.stmt]) -> bool:
+    """Only where that is plain: a call, an endless loop or a match may never end."""
+    match body[-1:]:
+        case [ast.If(body=then, orelse=otherwise)]:
+            return _may_fall_through(then) or _may_fall_through(otherwise)
+        case [ast.With(body=inner) | ast.AsyncWith(body=inner)]:
+            return _may_fall_through(inner)
+        case [ast.For(orelse=otherwise) | ast.AsyncFor(orelse=otherwise)]:
+            return _may_fall_through(otherwise)
+        case [ast.Try(body=inner, handlers=handlers, orelse=otherwise, finalbody=[])]:
+            return any(map(_may_fall_through, [otherwise or inner, *(handler.body for handler in handlers)]))
+    return not body or isinstance(body[-1], ast.Pass | ast.Assign | ast.AugAssign)
+
+
+def _head(annotation: ast.expr) -> str:
+    """`list` for `typing.List[int]`."""
+    name = ast.unparse(annotation.value if isinstance(annotation, ast.Subscript) else annotation).rpartition(".")[2]
+    return name.lower() if name.lower() in _CONTAINERS else name
+
+
+def _arguments(annotation: ast.expr) -> list[ast.expr]:
+    inner = annotation.slice if isinstance(annotation, ast.Subscript) else ast.Tuple([])
+    return inner.elts if isinstance(inner, ast.Tuple) else [inner]
+
+
+def _members(annotation: ast.expr) -> list[ast.expr]:
+    if isinstance(annotation, ast.BinOp):
+        return _members(annotation.left) + _members(annotation.right)
+    if _head(annotation) in ("Union", "Optional"):
+        members = [member for each in _arguments(annotation) for member in _members(each)]
+        return members + [ast.Constant(None)] * (_head(annotation) == "Optional")
+    return [annotation]
+
+
+def _has_length(annotation: ast.expr, value: ast.Tuple) -> bool:
+    listed = [ast.unparse(each) for each in _arguments(annotation)]
+    is_open = not listed or "..." in listed or any(isinstance(each, ast.Starred) for each in value.elts)
+    return is_open or len(listed) == len(value.elts)
+
+
+def _admitting(annotation: ast.expr, evident: str | None, what: str) -> ast.expr:
+    members = _members(annotation)
+    heads = {_head(member) for member in members}
+    if evident is None or heads & {evident, "Any", "object", *_ALSO_FITS.get(evident, ())}:
+        return annotation
+    if evident == "None":
+        return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), [*members, ast.Constant(None)])
+    if not heads <= {"None", *_SCALARS, *_CONTAINERS}:
+        return annotation
+    if (
+        len(members) == 1
+        and heads <= {"list", "set"}
+        and evident in ("list", "set", "tuple")
+        and _arguments(annotation)
+    ):
+        element = _arguments(annotation)[0]
+        return ast.Subscript(
+            ast.Name(evident), ast.Tuple([element, ast.Constant(...)]) if evident == "tuple" else element
+        )
+    raise Unusable(f"{what} is of the type {evident}, not {ast.unparse(annotation)}")
