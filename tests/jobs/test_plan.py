@@ -18,7 +18,7 @@ def plan(project, tmp_path):
 @pytest.mark.parametrize(
     ("files", "template", "targets"),
     [
-        (["a.py", "x/b.py"], "tests/test_{stem}.py", ["tests/test_a.py", "tests/test_b.py"]),
+        (["a.py", "x/b.py"], "tests/test_{stem}.py", ["tests/test_a.py", "tests/test_x_b.py"]),
         (["a.py", "y/b.py"], "{dir}/{name}.md", ["a.py.md", "y/b.py.md"]),
         (["x"], "{dir}/test_{stem}.py", ["x/test_b.py"]),
         (["@api"], "tests\\{dir}\\{name}", ["@api/tests/c.py"]),

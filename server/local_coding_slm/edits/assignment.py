@@ -43,9 +43,6 @@ class Assignment:
     max_tokens: int | None = None
     workspace: Workspace | None = None
     """Where the changes are to be applied. Without it, they are not checked against the disk."""
-    repairs: int = 0
-    in_parts: bool = False
-    """Whether it is a batch's file, which takes several requests if it is too long for one answer."""
     earlier: Earlier | None = None
 
     @property

@@ -12,7 +12,6 @@ from local_coding_slm.edits.limits.lines import moved_with
 from local_coding_slm.edits.parsing.paths import paths_in
 from local_coding_slm.edits.rework import reworked_lines
 from local_coding_slm.edits.selection import (
-    in_pieces,
     is_whole_definitions,
     named_definitions,
 )
@@ -27,10 +26,7 @@ Selections = Mapping[str, Sequence[Lines]]
 
 # A rewrite needs room for the change too, and the estimate can be low.
 _REWRITE_SHARE = 0.75
-# Comments or tests for a piece can be as long as the piece.
-_PIECE_SHARE = 0.55
 _WORTH_SPLICING_TOKENS = 400
-_SHORT_TASK_CHARACTERS = 400
 _MOST_HINTS = 3
 
 
@@ -67,17 +63,6 @@ def _meant(assignment: Assignment, path: str, text: str, with_users: bool) -> Se
     return named if base == text else joined([*moved_with(named, base, text), *reworked_lines(path, base, text)])
 
 
-def pieces_of(assignment: Assignment, window: int) -> list[Selections]:
-    """One selection for each request. Only a batch's long file has more than one."""
-    selections = {source.path: source.selection for source in assignment.sources if source.selection}
-    if not assignment.in_parts or selections or not assignment.sources:
-        return [selections]
-    source, cap = assignment.sources[0], assignment.max_tokens or budget.answer_cap(window)
-    if budget.estimate_tokens(source.text) <= cap * _REWRITE_SHARE:
-        return [{}]
-    return [{source.path: piece} for piece in in_pieces(source.path, source.text, int(cap * _PIECE_SHARE))]
-
-
 def _question(assignment: Assignment, texts: Mapping[str, str], selections: Selections, max_tokens: int) -> Question:
     views = {path: view_of(path, text, selections.get(path, ())) for path, text in texts.items()}
     writable = {path: views[path] for path in texts if assignment.may_change(path)}
@@ -88,11 +73,6 @@ def _question(assignment: Assignment, texts: Mapping[str, str], selections: Sele
     # The task comes last, where a small model heeds it best and a repeated file stays in the host's cache.
     parts = [*context, *views.values(), *terms]
     opening = assignment.brief.opening(form, assignment.only)
-    if assignment.in_parts:
-        # In a batch it is the terms that repeat, and with one opening for every file the cache serves them too.
-        reminder = terms[-1] if len(terms[-1]) <= _SHORT_TASK_CHARACTERS else "Do the task above."
-        parts = [*context, *terms, *views.values(), reminder]
-        opening = assignment.brief.opening("edits" if form == "edits" else "files", assignment.only)
     parts[-1] = "\n".join([parts[-1], *_closing_lines(assignment, form, writable, texts, selections)])
     return Question((*opening, Message("user", "\n\n".join(parts))), max_tokens, selections, form)
 

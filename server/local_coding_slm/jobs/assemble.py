@@ -1,7 +1,7 @@
 """One file of a batch: its units, and the change that the good ones make."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from local_coding_slm.errors import SlmError
@@ -62,6 +62,7 @@ def assemble(batch_file: BatchFile, kind: FileKind[Any], terms: Terms, outcomes:
                 encoding=old.encoding if old else "utf-8",
                 sources=[file.source.path] * (file.source.path != file.target),
             )
+            change = replace(change, selection=old.selection if old else ())
             # A batch takes long, and one file that was edited meanwhile would make `apply` refuse them all.
             if terms.workspace:
                 check_change(terms.workspace, change)

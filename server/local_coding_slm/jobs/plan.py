@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_text
+from local_coding_slm.jobs.kinds.tests import distinct_targets
 from local_coding_slm.patches.building import make_change
 from local_coding_slm.patches.targets import locate_target
 from local_coding_slm.workspace.expansion import expand, without_selector
@@ -48,7 +49,8 @@ def plan_batch(workspace: Workspace, files: Sequence[str], template: str, *, nar
     written = {item.target for item in items.values() if not item.is_edit}
     plan = [item for item in items.values() if item.path not in written]
     _check_one_source_each(workspace, [item for item in plan if not _is_empty(workspace, item.path)])
-    return plan
+    targets = distinct_targets({item.path: item.target for item in plan if not item.is_edit}, workspace)
+    return [replace(item, target=targets.get(item.path, item.target)) for item in plan]
 
 
 def _target_of(workspace: Workspace, path: str, template: str) -> str:

@@ -9,15 +9,21 @@ from local_coding_slm.languages.table import PYTHON, SCRIPTS, language_of
 
 def import_hint(source: str, test: str, exists: Callable[[str], bool]) -> str:
     """A sentence for a prompt, or nothing where the language needs none. Paths are the workspace's."""
+    language, name = language_of(source), imported_as(source, test, exists)
+    if language is PYTHON:
+        return f"Import from {source} with `from {name} import`."
+    return f"Import {source} as '{name}'." if language in SCRIPTS else ""
+
+
+def imported_as(source: str, test: str, exists: Callable[[str], bool]) -> str:
+    """Python's name for the module, and in other languages its path from the test."""
     language = language_of(source)
     if language is PYTHON:
-        return f"Import from {source} with `from {_module(PurePosixPath(source), exists)} import`."
-    if language in SCRIPTS:
-        # Node needs the ending, and TypeScript's compiler refuses its own.
-        path = source if language.name == "JavaScript" else posixpath.splitext(source)[0]
-        relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(test)}")
-        return f"Import {source} as '{relative if relative.startswith('../') else f'./{relative}'}'."
-    return ""
+        return _module(PurePosixPath(source), exists)
+    # Node needs the ending, and TypeScript's compiler refuses its own.
+    path = source if language and language.name == "JavaScript" else posixpath.splitext(source)[0]
+    relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(test)}")
+    return relative if relative.startswith("../") else f"./{relative}"
 
 
 def _module(source: PurePosixPath, exists: Callable[[str], bool]) -> str:

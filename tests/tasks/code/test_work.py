@@ -224,7 +224,7 @@ def test_a_request_for_tests_says_how_to_import_the_code(server, ollama, project
     (project / "lib").mkdir()
     (project / "lib" / "a.py").write_text(SMALL)
     server.call("local_batch", task="Write tests.", files=["lib/a.py"], target="tests/test_{stem}.py")
-    assert "`from lib.a import`" in prompt_of(ollama.chats[0])
+    assert "`from lib.a import f`" in prompt_of(ollama.chats[0])
 
 
 def test_one_file_of_a_batch_is_revised_and_the_rest_are_carried_over(server, ollama, project, cli):

@@ -7,10 +7,12 @@ from functools import cached_property
 from local_coding_slm.edits.judging.comparison import Comparison, called, code_of, listed
 from local_coding_slm.edits.mandate import Mandate
 from local_coding_slm.edits.splicing.pairing import shape
+from local_coding_slm.edits.testing.tidying import FOCUS
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.imports import bindings_of
 from local_coding_slm.languages.outline import Part, flattened
-from local_coding_slm.patches.alignment import line_opcodes
+from local_coding_slm.languages.table import is_test_file
+from local_coding_slm.patches.alignment import is_subsequence, line_opcodes
 from local_coding_slm.patches.problems import Problem
 
 _BRANCHES = frozenset({"if", "elif", "else", "unless", "case", "except", "catch", "raise", "throw", "assert"})
@@ -32,6 +34,7 @@ class SideEffects:
         yield from self._additions()
         yield from self._imports_swapped()
         yield from self._twins()
+        yield from self._tests_silenced()
 
     def changes(self) -> Iterator[tuple[Part, Problem]]:
         for before, after, old, new in self._recoded:
@@ -152,6 +155,17 @@ class SideEffects:
             is_swapped = now != origin and not mandate.spells([name, *spelt]) and name not in self._new_names
             if is_swapped or (any(part.name == name for part in self._added) and name not in mandate.words):
                 yield Problem("unasked", self._of.path, detail=f"{name} no longer comes from where it was imported")
+
+    def _tests_silenced(self) -> Iterator[Problem]:
+        marks = [len(FOCUS.findall(each.text)) for each in (self._old, self._new)]
+        if marks[1] > marks[0] and is_test_file(self._of.path) and "only" not in self._mandate.words:
+            yield Problem("unasked", self._of.path, detail="a test is marked to run alone")
+
+    def tests_changed(self) -> Iterator[Problem]:
+        """For a call that writes tests: an older one that has lost something that it checked."""
+        for before, after, old, new in self._recoded:
+            if self._old.is_test(before) and before not in self._named and not is_subsequence(old, new):
+                yield self._unasked(after, f"the older test {before.name} is changed")
 
     def _twins(self) -> Iterator[Problem]:
         before, after = _identities(self._old), _identities(self._new)

@@ -97,7 +97,9 @@ def _comparisons(
 
 def _side_effects(assignment: Assignment, comparisons: list[Comparison]) -> Iterator[Problem]:
     for each in comparisons:
-        found = list(SideEffects(each, assignment.whole_mandate).all())
+        effects = SideEffects(each, assignment.whole_mandate)
+        adds_tests = assignment.brief.writes_tests and not all(map(is_test_file, assignment.texts))
+        found = [*effects.all(), *(effects.tests_changed() if adds_tests and not assignment.allow_removals else ())]
         if earlier := assignment.earlier:
             # Feedback that names a definition does not excuse a change that the revision leaves as it was.
             draft = earlier.draft.files.get(each.path) or ""

@@ -22,8 +22,12 @@ from local_coding_slm.edits.question import Selections
 from local_coding_slm.edits.removals import Stated, stated_in
 from local_coding_slm.edits.splicing.neighbours import Neighbours, defined_in
 from local_coding_slm.edits.splicing.splice import splice
-from local_coding_slm.languages.document import document_of
-from local_coding_slm.languages.table import language_of
+from local_coding_slm.edits.testing.frameworks import framework_for
+from local_coding_slm.edits.testing.joining import with_tests
+from local_coding_slm.edits.testing.tidying import tidied
+from local_coding_slm.languages.document import document_of, parsed
+from local_coding_slm.languages.syntax import new_syntax_error
+from local_coding_slm.languages.table import is_test_file, language_of
 from local_coding_slm.patches.problems import Problem
 
 _COMMAND_LANGUAGES = ("bash", "sh", "shell", "console", "powershell", "cmd", "output")
@@ -228,6 +232,10 @@ class _Reader:
             return
         block = look.with_indentation_of(path, old, block)
         selection, current = self._selections.get(path, ()), self._new.get(path, old)
+        if not selection and (extended := self._with_tests(path, current, block)):
+            self._new[path] = extended
+            self._partial |= {path} if not only_adds(extended, block) and old else set()
+            return
         result = placed(path, current, block, mandate, self._neighbours(path), selection)
         # A model may show the file before its change, or send its definitions one by one.
         earlier = set(current.split("\n")) - set(old.split("\n"))
@@ -244,6 +252,20 @@ class _Reader:
         self._doubts += result.doubts
         if result.kept and not mandate.keeps_code:
             self._kept.append(f"Kept in {path}, though the answer lacks it: {listed(list(result.kept))}.")
+
+    def _with_tests(self, path: str, text: str, block: str) -> str | None:
+        """Tests for other code are only added, unless the task names one that is there, or a draft is being mended."""
+        assignment, old = self._assignment, document_of(path, text)
+        has_subject = assignment.brief.writes_tests and not all(map(is_test_file, assignment.texts))
+        is_draft = self._seen.get(path) != assignment.texts.get(path)
+        if not (has_subject and old and is_test_file(path)) or is_draft or assignment.allow_removals:
+            return None
+        framework = framework_for(old.language, [text, block])
+        is_named = any(self._mandate.names(part) for part in old.definitions if old.is_test(part))
+        if framework is None or is_named or new_syntax_error(path, text, block):
+            return None
+        tests = tidied(parsed(old.language, block), path, old, framework)
+        return with_tests(old, [tests.text]) if old.parts else tests.text
 
     def _edit(self, lines: Sequence[str], default: str | None) -> None:
         for edit in parse_edits(lines, self._targets):

@@ -42,7 +42,7 @@ def with_imports(
         elif names and (successor or names <= needless):
             swaps.append(removal(document, part.code_start, part.end))
         elif names & needless:
-            swaps.append(Swap(part.code_start, part.end, _without(document, part, needless)))
+            swaps.append(Swap(part.code_start, part.end, without_names(document, part, needless)))
     document = parsed(old.language, swapped(text, swaps))
     return with_added_imports(document, answer, [part for part in offered if part not in taken])
 
@@ -56,7 +56,7 @@ def with_added_imports(
     for part in offered:
         names = {binding.name for binding in bindings_of(answer, part)}
         if not names or not names <= has or _is_submodule(document, answer, part, unwanted):
-            swaps.append(_insertion(document, _without(answer, part, has if names - has else set())))
+            swaps.append(_insertion(document, without_names(answer, part, has if names - has else set())))
             has |= names
     if swaps and not document.imports:
         swaps = [_first_import(document, [swap.text.strip() for swap in swaps])]
@@ -80,7 +80,7 @@ def _supersedes(answer: Document, part: Part, names: set[str], needless: frozens
     return bool(brought & names) and names - brought <= needless and not _is_dotted(answer, part)
 
 
-def _without(document: Document, part: Part, names: frozenset[str] | set[str]) -> str:
+def without_names(document: Document, part: Part, names: frozenset[str] | set[str]) -> str:
     bindings = bindings_of(document, part)
     swaps = [_entry_removal(document.text, binding) for binding in bindings if binding.name in names]
     text = swapped(document.text[: part.end], swaps)[part.code_start :]

@@ -19,7 +19,7 @@ def insertion(
     """`after` and `before` are the file's parts that stand around it in the answer."""
     siblings = owner.members if owner else old.parts
     if not siblings:
-        return _into_empty(old, owner, new, part)
+        return into_empty(old, owner, new, part)
     after, before = _neighbours(siblings, new, part, after, before)
     if part.kind == "statement" and (alike := _begun_alike(old, siblings, new, part)):
         after = alike[-1]
@@ -78,7 +78,7 @@ def _gap(old: Document, siblings: Sequence[Part], part: Part, neighbour: Part, o
     return "\n\n\n" if old.language is PYTHON and owner is None else "\n\n"
 
 
-def _into_empty(old: Document, owner: Part | None, new: Document, part: Part) -> Swap:
+def into_empty(old: Document, owner: Part | None, new: Document, part: Part) -> Swap:
     if owner is None or owner.body is None:
         return Swap(len(old.text), len(old.text), f"\n{reindented(new, part.start, part.end, '')}\n")
     outer = old.indent_at(owner.start)
