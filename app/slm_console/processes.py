@@ -1,20 +1,21 @@
 """Child processes and their ports."""
 
+import json
 import os
-import shutil
 import socket
-import subprocess
+import sys
+import threading
 import time
-import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
+from local_coding_slm.errors import Code, SlmError
+
 _RELAYS = ("ssh", "autossh", "plink", "putty", "socat")
-_FAMILY = "SLM_CHECK_RUN"
+_MEND = "Run the command again, or `undo`."
 
 
 @dataclass(frozen=True)
@@ -74,39 +75,25 @@ def end_process_tree(root: psutil.Process, grace: float = 0, also: Iterable[psut
             time.sleep(0.01)
 
 
-@contextmanager
-def family_of_its_own(script: str, cwd: Path, env: Mapping[str, str]) -> Iterator["subprocess.Popen[bytes]"]:
-    """Runs a shell command with no input, and both outputs in one pipe. Whatever it has started ends with the block."""
-    mark = uuid.uuid4().hex
-    with ExitStack() as stack:
-        process = subprocess.Popen(
-            script,
-            shell=True,
-            executable=None if os.name == "nt" else shutil.which("bash"),
-            cwd=cwd,
-            env={**env, _FAMILY: mark},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        stack.callback(process.wait)
-        if os.name != "nt":
-            # Its pipe closes when the block ends, and also if this process is killed.
-            watcher = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{process.pid} 2>/dev/null"]
-            stack.enter_context(subprocess.Popen(watcher, stdin=subprocess.PIPE, start_new_session=True))
-        with suppress(psutil.Error):
-            root = psutil.Process(process.pid)
-            stack.callback(_end_family, root, root.create_time(), mark)
-        yield process
-
-
-def _end_family(root: psutil.Process, since: float, mark: str) -> None:
-    """A daemon leaves its parent and its group, but keeps its environment."""
-    strays = []
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if process.create_time() >= since and process.environ().get(_FAMILY) == mark:
-                strays.append(process)
-    end_process_tree(root, also=strays)
+def outliving_a_kill(action: Callable[[], None]) -> None:
+    """Does it in a child in a session of its own, so that a command that is killed does not leave it half done."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        action()
+        return
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        status = 1
+        try:
+            os.setsid()
+            action()
+            status = 0
+        except SlmError as error:
+            os.write(writing, json.dumps([error.code.value, error.message, error.next_step]).encode())
+        finally:
+            os._exit(status)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        said = pipe.read()
+    if os.waitpid(child, 0)[1]:
+        code, message, next_step = json.loads(said) if said else (Code.INVALID_INPUT, "The write broke off.", _MEND)
+        raise SlmError(Code(code), message, next_step)

@@ -29,8 +29,8 @@ def node():
 def verify(store, project):
     """Saves a patch of these files and changes, and checks it. There is no repair unless the test has a host."""
 
-    def run(command, files, *changes, **options):
-        return verify_patch(store, save_patch(store, project, files, *changes), command, **options)
+    def run(command, files, *changes, patch_id="c1", **options):
+        return verify_patch(store, save_patch(store, project, files, *changes, patch_id=patch_id), command, **options)
 
     save_user_settings({"SLM_REPAIRS": "0"})
     return run

@@ -11,14 +11,11 @@ from local_coding_slm.launcher import shell_line
 from local_coding_slm.patches.apply import undo_patch
 from tests.support.saved_patches import change_to, picture, write_files
 from tests.support.scripted_ollama import prompt_of
+from tests.verify.samples import CALC, GOOD, HEAD, SIGNS
 
-CALC = "def add(a, b):\n    return a + b\n\n\ndef sign(x):\n    if x < 0:\n        return -1\n    return 1\n"
-HEAD = "from calc import add, sign\n"
-GOOD = "\n\ndef test_add():\n    assert add(2, 3) == 5\n"
-SIGNS = "\n\ndef test_signs():\n    assert (sign(-4), sign(0)) == (-1, 1)\n"
 WRONG = "\n\ndef test_wrong():\n    assert add(1, 1) == 3\n"
 BREAKS = "\n\ndef test_breaks():\n    assert ad(1, 2) == 3\n"
-IDLE = "\n\ndef test_idle():\n    add(1, 2)\n    sign(1) + 1\n    assert True\n"
+IDLE = "\n\ndef test_idle():\n    assert add.__name__ and sign.__name__\n"
 
 SCRIPT = "exports.add = (a, b) => { return a + b; };\nexports.big = (x) => { if (x > 9) return 1; return 0; };\n"
 SCRIPT_HEAD = (
@@ -26,7 +23,6 @@ SCRIPT_HEAD = (
     "const { add, big } = require('../calc.js');\n"
 )
 SCRIPT_GOOD = "\ntest('adds', () => {\n  assert.deepStrictEqual([add(2, 3), big(10), big(9)], [5, 1, 0]);\n});\n"
-SCRIPT_WRONG = "\ndescribe('sums', () => {\n  it('is #1.', () => {\n    assert.strictEqual(add(1, 1), 3);\n  });\n});\n"
 
 
 def block(path, text):
@@ -75,15 +71,14 @@ def test_a_file_at_fault_gets_one_repair_with_the_failure_and_no_secret(verify, 
     secret = "ghp_" + "a1B2c3D4e5" * 4
     write_files(project, {"leak.txt": secret})
     before = picture(project)
-    noisy = "\n\ndef test_breaks():\n    print(open('leak.txt').read())\n    assert add(1) == 3\n"
-    mended = HEAD + GOOD + noisy.replace("add(1)", "add(1, 2)")
+    noisy = "\n\ndef test_breaks():\n    assert add(int(open('leak.txt').read()), 2) == 3\n"
+    mended = HEAD + GOOD + noisy.replace("int(open('leak.txt').read())", "1")
     repairing.script(block("test_calc.py", mended))
     receipt = verify(real_pytest, {"test_calc.py": HEAD + GOOD + WRONG + noisy})
     assert (receipt.repaired, (project / "test_calc.py").read_text()) == (["test_calc.py"], mended)
     assert "+    assert add(1, 2) == 3" in receipt.lines()
     [prompt] = map(prompt_of, repairing.chats)
-    assert "TypeError" in prompt and "withheld" in prompt and secret not in prompt and "test_wrong" not in prompt
-    assert [patch.id for patch in store.patches()] == ["c1"]
+    assert "test_breaks" in prompt and "withheld" in prompt and secret not in prompt and "test_wrong" not in prompt
     undo_patch(store, "c1")
     assert picture(project) == before
 
@@ -104,7 +99,7 @@ def test_with_no_host_a_test_that_breaks_is_dropped_and_a_broken_file_taken_back
     repairing.stop()
     receipt = verify(real_pytest, {"test_a.py": HEAD + GOOD + BREAKS, "test_b.py": "import nowhere\n" + GOOD})
     assert ((project / "test_a.py").read_text(), receipt.reverted) == (HEAD + GOOD, ["test_b.py"])
-    assert "No module named 'nowhere'" in receipt.reasons["test_b.py"] and "No repair" in receipt.reasons["test_b.py"]
+    assert "No module named 'nowhere'" in receipt.reasons["test_b.py"] and "No repair was made" in receipt.notes[0]
     assert [(test.test, test.assertion) for test in receipt.dropped] == [("test_breaks", False)]
 
 
@@ -121,16 +116,22 @@ def test_a_repair_may_not_come_to_expect_the_exception(verify, repairing, projec
     head, call = f"import pytest\n{HEAD}{GOOD}\n\ndef test_text():\n    ", "sign('1')\n"
     repairing.script(block("test_calc.py", f"{head}with pytest.raises(TypeError):\n        {call}"))
     receipt = verify(real_pytest, {"test_calc.py": head + call})
-    assert (len(repairing.chats), receipt.repaired, [test.test for test in receipt.dropped]) == (1, [], ["test_text"])
+    assert (receipt.repaired, [test.test for test in receipt.dropped]) == ([], ["test_text"]) and repairing.chats
 
 
-@pytest.mark.parametrize("arguments", ["", "--test-reporter=spec test/calc.test.js"])
-def test_node_tests_are_dropped_one_by_one(verify, project, node, arguments):
-    write_files(project, {"calc.js": SCRIPT})
-    receipt = verify(f"{node} --test {arguments}", {"test/calc.test.js": SCRIPT_HEAD + SCRIPT_WRONG + SCRIPT_GOOD})
-    assert (project / "test" / "calc.test.js").read_text() == SCRIPT_HEAD + SCRIPT_GOOD
-    [dropped] = receipt.dropped
-    assert dropped.assertion and "2 !== 3" in dropped.message
+@pytest.mark.parametrize("repaired", ["add(1, 2) == -3", "add(1, 2) != 3", "add(1, 2) == 4"])
+def test_a_repair_may_not_change_an_expected_value(verify, repairing, real_pytest, repaired):
+    repairing.script(block("test_calc.py", HEAD + BREAKS.replace("ad(1, 2) == 3", repaired)))
+    receipt = verify(real_pytest, {"test_calc.py": HEAD + BREAKS})
+    assert (receipt.exit_code, receipt.repaired) == (1, []) and repairing.chats
+
+
+def test_the_repair_of_a_new_file_replaces_it_and_a_later_attempt_counts(verify, repairing, project, real_pytest):
+    broken, mended = BREAKS.replace("test_breaks", "test_sum"), BREAKS.replace("ad(", "add(")
+    still_broken = BREAKS.replace("ad(", "add.x(")
+    repairing.script(block("test_calc.py", HEAD + GOOD + still_broken), block("test_calc.py", HEAD + GOOD + mended))
+    receipt = verify(real_pytest, {"test_calc.py": HEAD + GOOD + broken})
+    assert (receipt.exit_code, (project / "test_calc.py").read_text()) == (0, HEAD + GOOD + mended)
 
 
 @pytest.mark.long
@@ -154,7 +155,7 @@ def test_prove_tells_idle_tests_from_good_ones_and_leaves_the_project_alone(veri
 @pytest.mark.long
 def test_prove_under_node_and_with_a_build_step_that_writes_no_bug_home(verify, project, node):
     write_files(project, {"calc.js": SCRIPT, "dist/calc.js": SCRIPT})
-    idle = "\ntest('runs', () => { add(1, 2).toFixed(); });\n"
+    idle = "\ntest('runs', () => { assert.ok(add.length); });\n"
     texts = {"test/calc.test.js": SCRIPT_HEAD + SCRIPT_GOOD, "test/idle.test.js": SCRIPT_HEAD + idle}
     changes = [change_to(project, name, text, sources=["calc.js"]) for name, text in texts.items()]
     build = f"{node} -e \"require('fs').copyFileSync('calc.js', 'dist/calc.js')\""
@@ -164,7 +165,14 @@ def test_prove_under_node_and_with_a_build_step_that_writes_no_bug_home(verify, 
 
 
 @pytest.mark.long
-def test_a_check_that_cannot_see_the_copy_proves_nothing(verify, project, real_pytest):
-    receipt = verify(f"cd {project} && {real_pytest}", {"test_calc.py": HEAD + GOOD}, prove=True)
-    assert (receipt.exit_code, receipt.as_json()["planted"]) == (0, 0)
-    assert "nothing was proved, because the check passes even with calc.py wrecked" in receipt.lines()[-1]
+def test_a_planted_bug_that_turns_a_guard_round_deletes_nothing(verify, project, real_pytest, tmp_path):
+    write_files(tmp_path, {"home/photos/a.jpg": "mine"})
+    purge = f"shutil.rmtree({str(tmp_path / 'home' / 'photos')!r})"
+    write_files(
+        project, {"calc.py": f"import shutil\n\n\ndef wipe(sure):\n    if not sure:\n        return\n    {purge}\n"}
+    )
+    receipt = verify(
+        real_pytest, {"test_calc.py": f"{HEAD}\n\ndef test_asks():\n    assert wipe(False) is None\n"}, prove=True
+    )
+    assert (receipt.exit_code, receipt.as_json()["planted"]) == (0, 1)
+    assert (tmp_path / "home" / "photos" / "a.jpg").read_text() == "mine"

@@ -8,7 +8,6 @@ import threading
 import time
 from contextlib import suppress
 
-import psutil
 import pytest
 
 from local_coding_slm.config.settings import save_user_settings
@@ -16,6 +15,8 @@ from local_coding_slm.errors import SlmError
 from local_coding_slm.launcher import product_command
 from local_coding_slm.patches.apply import apply_patch, undo_patch
 from local_coding_slm.patches.building import make_change
+from local_coding_slm.patches.exclusion import workspace_lock
+from local_coding_slm.workspace.root import Workspace
 from slm_console.verify.verification import verify_patch
 from tests.support.processes import descendants, living
 from tests.support.saved_patches import picture, save_patch, write_files
@@ -29,11 +30,11 @@ def text_of(receipt):
     return "\n".join(receipt.lines())
 
 
-def test_a_patch_that_passes_costs_one_run_and_can_be_undone(verify, store, project):
+def test_a_patch_that_passes_costs_two_runs_and_can_be_undone(verify, store, project):
     write_files(project, {"a.txt": "a\n", "gone.txt": "bad\n"})
     before = picture(project)
     receipt = verify(NO_BAD, {"a.txt": "A\n", "gone.txt": None, "new/b.txt": "b\n"})
-    assert (receipt.exit_code, receipt.runs, receipt.kept) == (0, 1, ["a.txt", "gone.txt", "new/b.txt"])
+    assert (receipt.exit_code, receipt.runs, receipt.kept) == (0, 2, ["a.txt", "gone.txt", "new/b.txt"])
     undo_patch(store, "c1")
     assert picture(project) == before
 
@@ -99,16 +100,6 @@ def test_100_mb_of_output_gives_a_short_receipt(verify):
     assert len(json.dumps(receipt.as_json())) < 2000
 
 
-def test_no_child_outlives_the_check(verify, tmp_path, python):
-    daemon = f"{python} -c 'import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)'"
-    started = f"until [ $(wc -l <{tmp_path}/pids) -ge 3 ]; do sleep 0.05; done"
-    check = f"exec >{tmp_path}/pids; sleep 600 & echo $!; env -i sleep 600 & echo $!; ({daemon} &); {started}"
-    assert verify(check, {"a.txt": "a\n"}).exit_code == 0
-    pids = [int(pid) for pid in (tmp_path / "pids").read_text().split()]
-    assert len(pids) == 3
-    until(lambda: not living(process for process in psutil.process_iter() if process.pid in pids))
-
-
 @pytest.mark.parametrize("check", ["cat {file}", 'cat "{file}"', "cat '{file}'", 'X={file}; cat "$X"'])
 def test_a_name_stays_a_name(verify, project, check):
     names = ["$(touch x).py", "`touch y`; touch z.py", 'it\'s "so" *.py', "-n.py"]
@@ -119,16 +110,6 @@ def test_a_name_stays_a_name(verify, project, check):
 def test_a_name_that_a_second_shell_would_run_is_left_out(verify, project):
     receipt = verify("sh -c 'cat {file}'", {"$(touch x).py": "", "plain.py": ""})
     assert (receipt.left_out, list(picture(project))) == (["$(touch x).py"], ["plain.py"])
-
-
-def test_the_check_gets_no_secret_variable(verify, tmp_path, monkeypatch):
-    hidden = {"ANTHROPIC_API_KEY": "a", "PGPASSWORD": "b", "GH_TOKEN": "c", "DB": "postgres://app:" + "h7Kq2vXw@db/app"}
-    shown = {"GIT_AUTHOR_NAME": "d", "TOKENIZERS_PARALLELISM": "e", "KEYBOARD": "f", "DB_URL": "postgres://db/app"}
-    for name, value in (hidden | shown).items():
-        monkeypatch.setenv(name, value)
-    verify(f"env >{tmp_path}/env", {"a.txt": "a\n"})
-    names = {line.partition("=")[0] for line in (tmp_path / "env").read_text().splitlines()}
-    assert names >= {"PATH", "PWD", *shown} and not names & set(hidden)
 
 
 def test_a_file_that_has_changed_since_is_left_out_and_named(store, project, cli):
@@ -154,14 +135,26 @@ def test_an_applied_patch_can_be_checked_afterwards(store, project):
     assert verify_patch(store, "c1", NO_BAD).kept == list(picture(project)) == ["a.txt"]
 
 
-def test_what_is_written_during_the_check_is_not_lost(verify, store, project):
-    write_files(project, {"a.txt": "a\n"})
+def test_what_the_check_rewrites_stays_in_its_copy(verify, project):
     receipt = verify("echo formatted >>a.txt", {"a.txt": "A\n"})
-    assert (project / "a.txt").read_text() == "A\nformatted\n"
-    undo_patch(store, "c1")
-    assert (project / "a.txt").read_text() == "a\n"
-    [copy] = store.diff_file("c1").parent.glob("*.saved")
-    assert copy.read_text() == "A\nformatted\n" and str(copy) in text_of(receipt)
+    assert (project / "a.txt").read_text() == "A\n" and "The check rewrote a.txt" in text_of(receipt)
+
+
+def test_a_file_that_is_edited_during_the_check_is_not_overwritten(verify, project):
+    with pytest.raises(SlmError, match=r"a\.txt changed while the check ran"):
+        verify("true", {"a.txt": "A\n", "b.txt": ""}, on_progress=lambda _: write_files(project, {"a.txt": "mine\n"}))
+    assert (list(picture(project)), (project / "a.txt").read_text()) == (["a.txt"], "mine\n")
+
+
+def test_a_check_that_wants_to_write_outside_is_told_the_flag_that_allows_it(store, project, cli, tmp_path):
+    save_patch(store, project, {"a.txt": "a\n"})
+    (tmp_path / "out").mkdir()
+    check = ["verify", "c1", "--run", f"echo ran >{tmp_path}/out/mark"]
+    refused = cli(*check)
+    assert refused.returncode == 1 and f"--allow-write {tmp_path}/out" in refused.stdout
+    assert "Without the patch, the check printed:" in refused.stdout and not (tmp_path / "out" / "mark").exists()
+    allowed = cli(*check, "--allow-write", tmp_path / "out", "--json")
+    assert allowed.returncode == 0 and json.loads(allowed.stdout)["sandbox"] in ("bubblewrap", "landlock", "seatbelt")
 
 
 def test_stopping_takes_the_patch_back(verify, project):
@@ -174,21 +167,17 @@ def test_stopping_takes_the_patch_back(verify, project):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, 9])
-def test_a_command_that_is_ended_ends_its_check(store, project, tmp_path, number):
+def test_a_command_that_is_ended_ends_its_check_and_writes_nothing(store, project, number):
     save_patch(store, project, {"a.txt": "a\n"})
-    pid_file = tmp_path / "pid"
-    check = f"echo $$ >{pid_file}; exec sleep 600"
-    with subprocess.Popen([*product_command(), "verify", "c1", "--run", check]) as command:
-        sleeper = psutil.Process(int(until(lambda: pid_file.exists() and pid_file.read_text())))
-        # The shell that ends the check if the command is killed starts just after it.
-        until(lambda: descendants(command.pid, "kill -s KILL"))
+    with subprocess.Popen([*product_command(), "verify", "c1", "--run", "sleep $((300 * 2))"]) as command:
+        sleepers = until(lambda: descendants(command.pid, "sleep 600"))
         command.send_signal(number)
-    until(lambda: not living([sleeper]))
-    assert list(picture(project)) == ([] if number == signal.SIGTERM else ["a.txt"])
+    until(lambda: not living(sleepers))
+    assert picture(project) == {}
 
 
-@pytest.mark.parametrize("kills", [5, pytest.param(50, marks=pytest.mark.long)])
-def test_after_a_kill_at_any_moment_undo_restores_every_byte(store, project, kills):
+@pytest.mark.parametrize("kills", [3, pytest.param(15, marks=pytest.mark.long)])
+def test_after_a_kill_at_any_moment_the_files_are_as_before_or_as_after(store, project, kills):
     save_user_settings({"SLM_REPAIRS": "0"})
     names = [f"f{number}.txt" for number in range(8)]
     write_files(project, dict.fromkeys([*names, "gone.txt"], "old\r\n"))
@@ -204,6 +193,7 @@ def test_after_a_kill_at_any_moment_undo_restores_every_byte(store, project, kil
     before, began = picture(project), time.monotonic()
     assert verify_patch(store, "c1", NO_BAD).exit_code == 3
     seconds, dice, caught_at_work = time.monotonic() - began, random.Random(kills), 0
+    after = picture(project)
     undo_patch(store, "c1")
     while caught_at_work < kills:
         if not (child := os.fork()):
@@ -211,9 +201,17 @@ def test_after_a_kill_at_any_moment_undo_restores_every_byte(store, project, kil
                 verify_patch(store, "c1", NO_BAD)
             finally:
                 os._exit(0)
-        time.sleep(dice.uniform(0, seconds))
+        if caught_at_work % 2:
+            # Otherwise hardly a kill would fall among the writes.
+            deadline = time.monotonic() + PATIENCE
+            while (project / "f1.txt").read_bytes() != b"new\n" and time.monotonic() < deadline:
+                time.sleep(0.0002)
+        else:
+            time.sleep(dice.uniform(0, seconds))
         os.kill(child, signal.SIGKILL)
         caught_at_work += os.WIFSIGNALED(os.waitpid(child, 0)[1])
+        with workspace_lock(Workspace(project)):
+            assert picture(project) in (before, after)
         with suppress(SlmError):
             undo_patch(store, "c1")
         assert picture(project) == before

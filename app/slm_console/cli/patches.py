@@ -11,6 +11,7 @@ import typer
 
 from local_coding_slm.errors import Code, SlmError
 from slm_console.cli.output import JsonFlag, print_error, print_json, print_table, say, warn
+from slm_console.cli.sandbox_options import AllowNetwork, AllowWrite, NoSandbox, allowances_of
 
 if TYPE_CHECKING:
     from local_coding_slm.journal.records import Call
@@ -80,17 +81,30 @@ def verify(
     run: Annotated[str, typer.Option(metavar="CMD", help="The check. With {file} in it, it runs for each file.")],
     prove: Annotated[bool, typer.Option("--prove", help="Count the planted bugs that new tests catch.")] = False,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0.1, help="For one run of the check.")] = 600,
+    allow_network: AllowNetwork = False,
+    allow_write: AllowWrite = None,
+    no_sandbox: NoSandbox = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Apply a patch, run your check, and keep what passes. The check runs model-written code with your rights.
+    """Run your check on a copy with the patch in, in a sandbox, and apply what passes.
 
     Exit 0: all of it is in and passes. 3: a part is in and passes. 1: nothing is in.
     """
     from slm_console.verify.verification import verify_patch
 
     progress = warn if sys.stderr.isatty() else None
+    allowances = allowances_of(allow_network, allow_write, no_sandbox)
     with _store() as store:
-        receipt = verify_patch(store, patch_id, run, timeout=timeout, prove=prove, cwd=Path.cwd(), on_progress=progress)
+        receipt = verify_patch(
+            store,
+            patch_id,
+            run,
+            timeout=timeout,
+            prove=prove,
+            allowances=allowances,
+            cwd=Path.cwd(),
+            on_progress=progress,
+        )
     if as_json:
         print_json(receipt.as_json())
     else:

@@ -105,7 +105,7 @@ class Runner:
         limit: Callable[[Usage], str] | None = None,
     ) -> Run:
         """Each run starts from the untouched workspace plus `files`. `limit` names a limit once it is passed."""
-        self._heed_stop()
+        self.heed_stop()
         cwd = Path(os.path.realpath(cwd or self._policy.roots[0]))
         with _copying():
             self._copy.reset({Path(os.path.realpath(path)): data for path, data in files.items()})
@@ -119,7 +119,7 @@ class Runner:
 
         def must_end() -> bool:
             nonlocal passed
-            self._heed_stop()
+            self.heed_stop()
             passed = _passed_limit(process, memory, limit)
             return bool(passed)
 
@@ -128,7 +128,7 @@ class Runner:
         seconds, output = time.monotonic() - began, self.mask(process.output())
         if passed := passed or _passed_limit(process, None, limit):
             status = _KILLED
-        denied = "" if status == 0 else self._denial(output)
+        denied = "" if status == 0 else self.denial(output)
         return Run(status, output, timeout if status is None else seconds, denied, passed, *self._copy.differences())
 
     def seen_as(self, path: Path) -> Path:
@@ -148,6 +148,11 @@ class Runner:
         is_plain = is_inside and (copied.is_file() or copied.is_dir() or not copied.exists())
         return copied if is_plain else self._places.below("nothing", path)
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether a command can reach nothing outside its copy."""
+        return not (isinstance(self._sandbox, CopyOnly) or self._policy.network or self._policy.writable)
+
     def mask(self, text: str) -> str:
         return self._mask(text)
 
@@ -157,14 +162,15 @@ class Runner:
         self._places.copied(cwd).mkdir(parents=True, exist_ok=True)
         return self._places.copied(cwd)
 
-    def _denial(self, output: str) -> str:
+    def denial(self, output: str) -> str:
+        """What a failure wanted of the sandbox, and the flag that allows it."""
         if isinstance(self._sandbox, CopyOnly):
             return ""
         policy = self._policy
         closed = [*policy.hidden, policy.scratch]
         return denial(output, has_network=policy.network, roots=policy.roots, closed=closed)
 
-    def _heed_stop(self) -> None:
+    def heed_stop(self) -> None:
         if self._is_stopped():
             raise SlmError(Code.INVALID_INPUT, "The check was stopped.", "Run it again when you are ready.")
 

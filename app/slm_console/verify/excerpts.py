@@ -5,16 +5,13 @@ from pathlib import Path
 
 from local_coding_slm.guard.secrets import find_secret
 
-_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,2000}(\x07|\x1b\\))")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY.{0,20000}?(-----END [A-Z0-9 ]+-----|\Z)", re.DOTALL)
 _RULE = re.compile(r"([=_⎯!~^-])\1{5,}")
 _NOISE = re.compile(r"^\W*$|\(node:internal/|\(node:async_hooks|^\s*(at )?(async )?node:|^\s*duration_ms")
 _WIDEST = 200
 
 
-def readable(output: bytes) -> str:
-    text = _ESCAPES.sub("", output.decode(errors="replace")).replace("\r\n", "\n").replace("\r", "\n")
-    return _PRIVATE_KEY.sub("[a private key is withheld]", text)
+def mentions(text: str, path: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?!\w)", text))
 
 
 def excerpt(text: str, most_lines: int, root: Path) -> list[str]:

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 from slm_console.display import some_of
+from slm_console.verify.versions import Cause
 
 _MOST_ITEMS = 10
 _MOST_DIFF_LINES = 60
 _MOST_UNSEEN = 6
+_DROPPED: dict[Cause, str] = {
+    "assertion": "Dropped tests whose assertion fails, which may show a real bug:",
+    "error": "Dropped tests that break:",
+    "idle": "Dropped tests that show nothing:",
+}
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,19 @@ class DroppedTest:
     test: str
     message: str
     assertion: bool
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Tests:
+    new_passed: int = 0
+    new_dropped: int = 0
+    old_passed: int = 0
+    failing_before: int = 0
+
+    def __str__(self) -> str:
+        counts = [f"{count} {age}" for count, age in [(self.new_passed, "new"), (self.old_passed, "old")] if count]
+        return f" Tests that passed: {', '.join(counts)}." if counts else ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +81,13 @@ class Receipt:
     verdict: str = ""
     """Why nothing could be told, if so."""
     output: list[str] = field(default_factory=list)
+    output_is_earlier: bool = False
+    """Whether it is from the run without the patch."""
+    sandbox: str = ""
+    tests: Tests = Tests()
+    set_aside: list[str] = field(default_factory=list)
+    """The tests that failed before the patch, and still do."""
+    not_shown: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     scores: list[Score] | None = None
@@ -82,18 +108,18 @@ class Receipt:
     def lines(self) -> list[str]:
         total = len(self.kept) + len(self.reverted) + len(self.left_out)
         share = f"{len(self.kept)} of {total} files" if total > 1 else "1 file"
-        passed = f"The check passes. Kept {share}: {some_of(self.kept, 3)}."
+        passed = f"The check passes. Kept {share}: {some_of(self.kept, 3)}.{self.tests}"
         lines = [passed if self.kept else self.verdict or "Nothing was kept.", *self.notes]
+        lines += [f"Set aside, since they failed before too: {some_of(self.set_aside, 5)}"] * bool(self.set_aside)
+        lines += self.not_shown
         lines += [f"Removed definitions: {', '.join(self.removed)}"] * bool(self.removed)
         lines += _section("Left out:", self._with_reasons(self.left_out))
         lines += _section("Taken back:", [] if self.verdict else self._with_reasons(self.reverted))
-        for assertion, heading in [
-            (True, "Dropped tests whose assertion fails, which may show a real bug:"),
-            (False, "Dropped tests that break:"),
-        ]:
-            tests = [test for test in self.dropped if test.assertion == assertion]
+        for cause, heading in _DROPPED.items():
+            tests = [test for test in self.dropped if test.cause == cause]
             lines += _section(heading, [f"{test.path}::{test.test}: {test.message}" for test in tests])
-        lines += ["The check printed:", *(f"  {line}" for line in self.output)] * bool(self.output)
+        printed = "Without the patch, the check printed:" if self.output_is_earlier else "The check printed:"
+        lines += [printed, *(f"  {line}" for line in self.output)] * bool(self.output)
         if diff := "".join(self.repairs.values()).splitlines():
             rest = f"… and {len(diff) - _MOST_DIFF_LINES} more lines of repairs, which your own diff will show."
             lines += [f"Repaired by the model, so review it: {some_of(self.repaired)}", *diff[:_MOST_DIFF_LINES]]

@@ -1,143 +1,190 @@
-"""One repair for each file at fault, through the product's own server, so that every guard of a call holds."""
+"""Asking the model to mend the files at fault: a job whose units are those files, and whose gate is the check."""
 
 import asyncio
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
-from local_coding_slm.calls.inputs import plain
-from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.languages.cases import expectations
+from local_coding_slm.calls.completion import ModelCaller
+from local_coding_slm.calls.in_process import with_model
+from local_coding_slm.calls.inputs import Source, source_at
+from local_coding_slm.config.settings import load_settings
+from local_coding_slm.edits.answers import proposal_from
+from local_coding_slm.edits.assignment import Assignment
+from local_coding_slm.edits.question import question_for
+from local_coding_slm.errors import SlmError
+from local_coding_slm.guard.secrets import check_file
+from local_coding_slm.jobs.asking import host_askers
+from local_coding_slm.jobs.job import Candidate, Finding, Job, Outcome, Prompt, Reply, Unit, Verdict
+from local_coding_slm.jobs.loop import run_job
 from local_coding_slm.languages.import_hint import import_hint
-from local_coding_slm.patches.alignment import line_opcodes
-from local_coding_slm.patches.patch import Patch, fingerprint
-from local_coding_slm.patches.transaction import Transaction
-from slm_console.mcp_client import ServerConnection, open_server
+from local_coding_slm.patches.patch import Patch
+from slm_console.verify.examination import Examiner
 from slm_console.verify.excerpts import excerpt
-from slm_console.verify.failures import mentions
-from slm_console.verify.running import Run
-from slm_console.verify.trials import Trials
-from slm_console.verify.versions import Version
+from slm_console.verify.inspection import inspected
+from slm_console.verify.repair_rules import objection_to
+from slm_console.verify.sorting import Sorting
+from slm_console.verify.versions import Flaw, Version, Versions, live
 
-_OUTPUT = "check-output.txt"
 _MOST_LINES = 40
 _MOST_SOURCES = 3
-_EXPECTED_ERROR = re.compile(r"(?:[Rr]aises|[Tt]hrows?|rejects)\w*\(\s*(?:\w+\.)*(\w*)")
-_NO_HOST = (
-    Code.CONNECTION_FAILURE,
-    Code.DELEGATION_PAUSED,
-    Code.MODEL_NOT_FOUND,
-    Code.INVALID_SETTINGS,
-    Code.HOST_BUSY,
-)
-
-Repaired = dict[str, Version | str]
-"""By path: the repaired file, or why there is none."""
 
 
-def repair_files(work: Transaction, trials: Trials, faults: Mapping[str, tuple[Version, Run]]) -> Repaired:
-    """The files must be in place, as given."""
-    results: Repaired = {}
+@dataclass(frozen=True)
+class Repairs:
+    versions: Versions = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a file has none."""
+    notes: list[str] = field(default_factory=list)
 
-    async def repair_all() -> None:
-        for prefix, root in reversed(work.workspace.folders.items()):
-            if paths := [path for path in faults if path.startswith(prefix) and path not in results]:
-                env = {"SLM_ROOT": str(root), "SLM_WARM_UP": "0"}
-                async with open_server("slm-verify", env=env, cwd=root) as server:
-                    for path in paths:
-                        trials.tell(f"Repairing {path}")
-                        results[path] = await _repair(server, work, prefix, root, *faults[path])
 
-    async def until_stopped() -> None:
-        task = asyncio.create_task(repair_all())
-        while not task.done() and not trials.check.is_stopped():
+@dataclass(frozen=True, eq=False)
+class _Faulty(Unit):
+    version: Version
+    """With its tests that break, and without those whose assertion fails."""
+    flaws: tuple[Flaw, ...]
+
+
+def repair(
+    patch: Patch, examiner: Examiner, versions: Versions, sorting: Sorting, is_stopped: Callable[[], bool]
+) -> Repairs:
+    if not (units := list(_faulty_files(versions, sorting))):
+        return Repairs()
+    gate = _CheckGate(examiner, versions, sorting)
+    job = Job(mending := _Mending(patch, examiner, versions), units, [gate])
+
+    async def until_stopped(model: ModelCaller) -> None:
+        shown = [source for unit in units for source in mending.sources_of(unit)]
+        task = asyncio.create_task(run_job(job, *host_askers(model.withholding(shown))))
+        while not task.done() and not is_stopped():
             await asyncio.wait([task], timeout=0.1)
         task.cancel()
         with suppress(asyncio.CancelledError):
-            await task
+            if (stop := await task) and stop.cause:
+                raise stop.cause
 
+    notes = []
     try:
-        asyncio.run(until_stopped())
+        if not (settings := load_settings()).repairs:
+            return Repairs()
+        job.attempts = settings.attempts_each()
+        examiner.trials.tell(f"Repairing {len(units)} of {len(versions)} files")
+        with_model("slm-verify", "local_code", until_stopped, origin="check")
     except SlmError as error:
-        results = dict.fromkeys(faults, error.message) | results
-    trials.check.heed_stop()
-    return results
+        notes.append(f"No repair was made: {error.message}")
+    examiner.trials.runner.heed_stop()
+    failures = {
+        unit.path: f"No repair: {each.verdict.message}"
+        for unit, each in job.outcomes.items()
+        if isinstance(each.verdict, Finding) and not notes
+    }
+    return Repairs(gate.accepted, failures, notes)
 
 
-async def _repair(
-    server: ServerConnection, work: Transaction, prefix: str, root: Path, version: Version, run: Run
-) -> Version | str:
-    name = version.path.removeprefix(prefix)
-    task = f"A check fails on {name}; {_OUTPUT} has what it printed. Correct the error in {name}, and in no other file."
-    task += " Keep each test's expected values as they are." * version.is_test
-    output = "\n".join([f"The check {run.ending}.", *excerpt(_about(version.path, run), _MOST_LINES, root)])
-    sources = [path.removeprefix(prefix) for path in version.change.sources if path.startswith(prefix)]
-    if version.is_test and sources and not any(failure.case_among(version.cases, name) for failure in run.failures):
-        # No single test failed, so the file did not load.
-        task += f" {import_hint(sources[0], name, lambda path: (root / path).exists())}"
-    arguments: dict[str, object] = {"task": task, "save": True, "style": work.patch.style}
-    if work.patch.only in ("comments", "annotations"):
-        arguments["only"] = work.patch.only
-    for shown in (sources[:_MOST_SOURCES], []):
-        reply = await server.call(
-            "local_code", arguments | {"files": [name, *shown, {"path": _OUTPUT, "content": output}]}
+def _faulty_files(versions: Versions, sorting: Sorting) -> Iterator[_Faulty]:
+    bad = {piece[0]: attempt for piece, attempt in sorting.bad.items()}
+    has_bad_code = any(not versions[path].is_test for path in bad)
+    for path, version in live(versions).items():
+        faults = bad[path].faults if path in bad else ()
+        judged = bad[path].versions[path] if path in bad else sorting.good.get(path, version)
+        is_hopeless = any(fault.earlier or fault.is_final for fault in faults) or (has_bad_code and version.is_test)
+        flaws = [*(fault.flaw for fault in faults), *(flaw for _, flaw in judged.dropped if flaw.cause == "error")]
+        if flaws and version.text is not None and not is_hopeless:
+            settled = {name: flaw for name, flaw in judged.dropped if flaw.cause != "error"}
+            rest = version.without({case: settled[case.name] for case in version.new_cases if case.name in settled})
+            yield _Faulty(path, "", rest, tuple(flaws))
+
+
+class _Mending:
+    def __init__(self, patch: Patch, examiner: Examiner, versions: Versions) -> None:
+        self._patch, self._workspace, self._versions = patch, examiner.trials.check.workspace, versions
+
+    def groups(self, units: Sequence[_Faulty], window: int, attempt: int) -> list[Sequence[_Faulty]]:
+        return [units]
+
+    def prompt(self, group: Sequence[_Faulty], window: int, earlier: Sequence[Outcome]) -> Prompt:
+        assignment = self._assignment(group[0])
+        try:
+            question = question_for(assignment, assignment.texts, {}, window)
+        except SlmError:
+            question = question_for(replace(assignment, context=assignment.context[-1:]), assignment.texts, {}, window)
+        return Prompt(question.messages, question.max_tokens)
+
+    def read(self, group: Sequence[_Faulty], reply: Reply) -> list[Verdict]:
+        unit, assignment = group[0], self._assignment(group[0])
+        if reply.is_cut:
+            return [Finding("output_limit", "The model's answer was cut off.")]
+        # A whole new file stands by itself. Merged with the faulty one, it would get the faults back.
+        afresh = [replace(assignment, sources=(), target=unit.path)] * (unit.version.earlier is None)
+        objection = ""
+        for reading in [*afresh, assignment]:
+            proposal = proposal_from(reply.text, reading)
+            text = proposal.draft.files.get(unit.path)
+            if proposal.problems or not text or text == unit.version.plain:
+                objection = f"has a problem: {next(iter(proposal.problems), 'it does not change this file')}"
+            elif not (objection := objection_to(unit.version, text, unit.flaws, self._patch.only)):
+                return [Candidate(text)]
+        return [Finding("unasked", f"The model's answer {objection}.")]
+
+    def sources_of(self, unit: _Faulty) -> list[Source]:
+        return [Source(unit.path, unit.version.plain, inline=True), *self._sources(unit.version)]
+
+    def _assignment(self, unit: _Faulty) -> Assignment:
+        version, path, workspace = unit.version, unit.path, self._workspace
+        task = f"A check fails on {path}; check-output.txt has what it printed. Correct the error in {path} alone."
+        task += " Keep each test's expected values as they are." * version.is_test
+        sources = list(self._sources(version))
+        if version.is_test and sources:
+            task += f" {import_hint(sources[0].path, path, workspace.has)}"
+        printed = "\n".join(dict.fromkeys(flaw.evidence or flaw.message for flaw in unit.flaws))
+        # So that the same fault gives the same question, whose answer may be waiting.
+        printed = re.sub(r"0x[0-9a-f]{6,}|\b\d+(\.\d+)? ?m?s\b", "…", printed)
+        output = Source("check-output.txt", "\n".join(excerpt(printed, _MOST_LINES, workspace.root)), inline=True)
+        check_file(path, version.plain)
+        only = {"comments": "comments", "annotations": "annotations"}.get(self._patch.only or "")
+        return Assignment(
+            task,
+            (Source(path, version.plain, inline=True),),
+            context=(*sources, output),
+            style=self._patch.style,
+            only=only,  # type: ignore[arg-type]
         )
-        if not (shown and reply.error and reply.error.code in (Code.INPUT_TOO_LARGE, Code.FILE_NOT_FOUND)):
-            break
-    if reply.error and reply.error.code in _NO_HOST:
-        raise reply.error
-    if reply.error:
-        return reply.error.message
-    try:
-        patch = work.store.load(reply.call_id or "")
-    except SlmError:
-        return "The model's answer gave no patch."
-    # It is against a text that exists only during the check.
-    work.store.discard(patch.id)
-    return _judged(patch, name, version, run, work.patch.only)
+
+    def _sources(self, version: Version) -> Iterator[Source]:
+        for path in [path for path in version.change.sources if path != version.path][:_MOST_SOURCES]:
+            with suppress(SlmError):
+                is_changed = path in self._versions
+                source = (
+                    Source(path, self._versions[path].plain, True) if is_changed else source_at(self._workspace, path)
+                )
+                check_file(path, source.text)
+                yield source
 
 
-def _about(path: str, run: Run) -> str:
-    reports = [each.report for each in run.failures if each.is_in(path) or mentions(each.report, path)]
-    # Node reports a file that cannot be loaded with no reason, and prints the reason elsewhere.
-    return "\n".join(reports) if reports and "test failed" not in reports[0] else run.output
+class _CheckGate:
+    """Candidates that arrive during a run are judged together in the next."""
 
+    def __init__(self, examiner: Examiner, versions: Versions, sorting: Sorting) -> None:
+        self.accepted: Versions = {}
+        self._examiner, self._versions, self._good = examiner, versions, dict(sorting.good)
+        self._waiting: Versions = {}
+        self._turn = asyncio.Lock()
 
-def _judged(patch: Patch, name: str, version: Version, run: Run, only: str | None) -> Version | str:
-    change = next((change for change in patch.changes if change.path == name), None)
-    if change is None or change.after is None or change.before != fingerprint(version.data or b""):
-        return "The model's answer did not change this file."
-    if problems := [problem for problem in patch.problems if problem.path in ("", name)]:
-        return f"The model's answer has a problem: {problems[0]}."
-    old, new, base = (plain(text or "") for text in (version.text, change.after, version.change.base))
-    if any(each.startswith(f"{name}::") for each in patch.removed):
-        return "The model's answer removes a definition."
-    if version.is_test and _bends_a_test(version, run, new):
-        return "The model's answer changes what a test expects."
-    if only == "additions" and {tag for tag, *_ in line_opcodes(base.split("\n"), new.split("\n"))} - {
-        "equal",
-        "insert",
-    }:
-        return "The model's answer does more than add lines."
-    if version.change.base is not None and new == base:
-        return "The model's answer only takes the change back."
-    try:
-        text = (change.data or b"").decode(version.change.encoding)
-    except UnicodeDecodeError:
-        return "The model's answer does not fit the file's encoding."
-    return replace(version, text=text, repair=(old, new), had_its_chance=True)
+    async def __call__(self, candidates: Mapping[_Faulty, Candidate], /) -> dict[_Faulty, Verdict]:
+        for unit, candidate in candidates.items():
+            version = unit.version.repaired_to(candidate.text)
+            self._waiting[unit.path] = inspected(version, self._examiner.trials.check.workspace, self._versions)
+        async with self._turn:
+            waiting, self._waiting = self._waiting, {}
+            if waiting:
+                await asyncio.to_thread(self._judge, waiting)
+        refusal = Finding("unasked", "The model's answer did not help.")
+        return {unit: refusal for unit in candidates if unit.path not in self.accepted}
 
-
-def _bends_a_test(version: Version, run: Run, new: str) -> bool:
-    """A test is never made to fit the code: neither a value that it got, nor an exception."""
-    earlier = [plain(text) for text in (version.text, version.change.base) if text]
-    if all(Counter(_EXPECTED_ERROR.findall(new)) - Counter(_EXPECTED_ERROR.findall(text)) for text in earlier):
-        return True
-    own = [failure for failure in run.failures if failure.is_in(version.path)]
-    if own and not any(failure.is_assertion for failure in own):
-        return False
-    expected = expectations(version.path, new)
-    return expected is None or all(expected != expectations(version.path, text) for text in earlier)
+    def _judge(self, waiting: Versions) -> None:
+        settled = {path: version for path, version in self._good.items() if path not in waiting}
+        passing = live(Sorting(self._examiner, waiting, settled).good)
+        for path in waiting.keys() & passing.keys():
+            if path not in live(self._good) or len(passing[path].new_cases) > len(self._good[path].new_cases):
+                self.accepted[path] = self._good[path] = passing[path]

@@ -1,104 +1,113 @@
-"""Putting a choice of the patch's files in place, and running the check on it. No choice is run twice."""
+"""Running the check on a choice of the patch's files. No choice is run twice."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from local_coding_slm.languages.table import is_test_file
-from local_coding_slm.patches.transaction import Contents, Transaction
-from slm_console.verify.command import as_argument, needs
-from slm_console.verify.running import Check, Run
-from slm_console.verify.versions import Versions
+from local_coding_slm.patches.transaction import Contents
+from local_coding_slm.workspace.root import Workspace
+from slm_console.running.reports.recording import Recording
+from slm_console.running.reports.result import Report
+from slm_console.running.runner import Run, Runner
+from slm_console.verify.command import FILE, as_argument, needs, shell_script
+from slm_console.verify.versions import Versions, live
 
 
 @dataclass(frozen=True)
-class Attempt:
-    versions: Versions
-    """Less the new tests that failed."""
+class Step:
+    """One way to call the check."""
+
+    command: str
+    paths: tuple[str, ...] = ()
+    """Those that stand for {file}."""
+    is_twice: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
     run: Run
-    is_per_file: bool = False
+    report: Report
 
     @property
-    def is_sound(self) -> bool:
-        """A runner with nothing to run says nothing against the files, unless they were to give it tests."""
-        live = [version for version in self.versions.values() if not version.is_spent]
-        is_idle = self.run.found_no_tests and not self.is_per_file and not any(each.is_test for each in live)
-        return self.run.passed or is_idle
+    def found_no_tests(self) -> bool:
+        return bool(self.report.runners) and not self.report.results and self.run.status is not None
+
+    @property
+    def ending(self) -> str:
+        if self.run.passed and self.report.failures:
+            return "passed no test"
+        return "found no tests" if self.found_no_tests and self.run.status in (0, 5) else self.run.ending
+
+
+@dataclass(frozen=True)
+class Check:
+    command: str
+    workspace: Workspace
+    cwd: Path
+    timeout: float
+
+    @property
+    def is_per_file(self) -> bool:
+        return FILE in self.command
+
+    def real(self, path: str) -> Path:
+        return self.workspace.locate(path).real
+
+    def argument(self, path: str) -> str:
+        return as_argument(self.real(path), self.cwd)
 
 
 class Trials:
-    def __init__(
-        self, work: Transaction, check: Check, originals: Contents, found: Contents, tell: Callable[[str], None]
-    ) -> None:
-        self.check, self.originals, self.tell = check, originals, tell
-        self.runs: dict[object, Run] = {}
-        self.copies: dict[str, Path] = {}
-        """Where a file's text is kept, if something else changed it while the check ran."""
-        self._work = work
-        self._placed, self._on_disk = dict(found), dict(found)
-        self._real = {path: work.locate(path).real for path in originals}
-        self._needed = set(filter(self._is_needed, originals))
+    def __init__(self, check: Check, runner: Runner, originals: Contents, tell: Callable[[str], None]) -> None:
+        self.check, self.runner, self.originals, self.tell = check, runner, originals, tell
+        self.count = 0
+        self.denial = ""
+        """What a run wanted of the sandbox, and the flag that allows it."""
+        self._recording, self._timeout = Recording(runner, check.workspace), check.timeout
+        self._done: dict[object, Trial] = {}
+        self._needed = {path for path, data in originals.items() if data is None and self._is_needed(path)}
 
-    def argument(self, path: str) -> str:
-        return as_argument(self._real[path], self.check.cwd)
+    def of(self, versions: Versions, step: Step, instead: Contents | None = None) -> Trial:
+        """`instead` gives some files other contents for this run."""
+        contents = self.contents(versions, step) | dict(instead or {})
+        # One file's check may depend on any of the code, but not on other files of tests.
+        others = {path for path, each in versions.items() if each.promises_tests} if len(step.paths) == 1 else set()
+        seen = {path: data for path, data in contents.items() if path in step.paths or path not in others}
+        key = (step, frozenset((path, data) for path, data in seen.items() if data is not None))
+        if key not in self._done:
+            named = f"Checking {step.paths[0]}" if len(step.paths) == 1 else ""
+            self.tell(named or f"Checking with {len(live(versions))} of {len(self.originals)} files in")
+            self._done[key] = self.run(contents, step, self._timeout)
+            self._shorten_after(self._done[key])
+        return self._done[key]
 
-    def attempt(self, versions: Versions, file: str | None = None) -> Attempt:
-        """Runs it again for as long as that shows a new test to drop."""
-        while True:
-            run = self.run(versions, file)
-            names = [file] if file else list(versions)
-            trimmed = {path: versions[path].without_failing_tests(run.failures) for path in names}
-            if all(trimmed[path] is versions[path] for path in names):
-                return Attempt(versions, run)
-            versions = versions | trimmed
-            if file and versions[file].is_spent:
-                return Attempt(versions, replace(run, status=0))
+    def run(self, contents: Contents, step: Step, timeout: float) -> Trial:
+        script, variables = shell_script(step.command, list(map(self.check.argument, step.paths)))
+        if step.is_twice:
+            script = f"({script}) & ({script})" if os.name == "nt" else f"(\n{script}\n)\n(\n{script}\n)"
+        self.count += 1
+        files, cwd = self.files(contents), self.check.cwd
+        run, report = self._recording.run(script, files=files, cwd=cwd, env=variables, timeout=timeout)
+        said = "\n".join(f"{result.message}\n{result.detail}" for result in report.failures[:100])
+        self.denial = self.denial or run.denied or self.runner.denial(said)
+        return Trial(run, report)
 
-    def run(self, versions: Versions, file: str | None = None) -> Run:
-        contents = self._contents(versions, self._needed | ({file} if file else set()))
-        # One file's check may depend on any of the code, but not on other tests.
-        seen = {p: data for p, data in contents.items() if not file or p == file or not is_test_file(p)}
-        key = (file, *seen.items())
-        if key not in self.runs:
-            self._write(contents)
-            self.tell(f"Checking {file}" if file else f"Checking with {len(versions)} of {len(contents)} files in")
-            self.runs[key] = self.check.run(self.argument(file) if file else "")
-        return self.runs[key]
+    def files(self, contents: Contents) -> Mapping[Path, bytes | None]:
+        return {self.check.real(path): data for path, data in contents.items()}
 
-    def place(self, versions: Versions) -> None:
-        self._write(self._contents(versions, set()))
-
-    def finish(self, contents: Contents) -> None:
-        """What the check itself made of a file that stays, as a formatter does, stays too."""
-        self._notice_changes(list(contents))
-        stays = {p for p, data in contents.items() if data == self._placed[p] != self.originals[p]}
-        self._work.write({p: self._on_disk[p] if p in stays else data for p, data in contents.items()}, self._on_disk)
-
-    def keep(self, versions: Versions) -> None:
-        self.finish(self._contents(versions, set()))
-
-    def _contents(self, versions: Versions, stand_ins: set[str]) -> dict[str, bytes | None]:
+    def contents(self, versions: Versions, step: Step | None = None) -> dict[str, bytes | None]:
         """A new file that the command names is left empty while it is out, so that the command can still start."""
-        out = {path: b"" if data is None and path in stand_ins else data for path, data in self.originals.items()}
-        return out | {path: version.data for path, version in versions.items() if not version.is_spent}
+        named: Sequence[str] = [*self._needed, *step.paths] if step else ()
+        empty = {path: b"" for path in named if self.originals.get(path, b"") is None}
+        return {**self.originals, **empty, **{path: version.data for path, version in live(versions).items()}}
 
-    def _write(self, contents: Contents) -> None:
-        targets = {path: data for path, data in contents.items() if data != self._placed[path]}
-        if targets:
-            self._notice_changes(list(targets))
-            self._work.write(targets, self._on_disk, finished=False)
-            self._placed |= targets
-            self._on_disk |= targets
-
-    def _notice_changes(self, paths: list[str]) -> None:
-        for path in paths:
-            if (present := self._work.content(path)) != self._on_disk[path]:
-                if present is not None:
-                    self.copies[path] = self._work.store.ledger.keep_copy(self._work.patch.id, present)
-                self._work.adopt({path: self.originals[path]})
-                self._on_disk[path] = present
+    def _shorten_after(self, trial: Trial) -> None:
+        """Each further run that hangs would otherwise cost the whole limit."""
+        ended = [each.run.seconds for each in self._done.values() if each.run.status is not None]
+        if trial.run.status is None and ended:
+            self._timeout = min(self._timeout, round(60 + 10 * max(ended)))
 
     def _is_needed(self, path: str) -> bool:
-        real, made = self._real[path], self._work.record.made_folders
-        new_folders = [folder for folder in real.parents if not folder.exists() or str(folder) in made]
-        return self.originals[path] is None and needs(self.check.command, self.check.cwd, real, new_folders)
+        real = self.check.real(path)
+        return needs(self.check.command, self.check.cwd, real, [each for each in real.parents if not each.exists()])

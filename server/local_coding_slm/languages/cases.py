@@ -1,16 +1,18 @@
 """The test cases in a file, and the file without some of them. Texts have line feeds alone."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 
+from local_coding_slm.languages.assertions import Assertions
 from local_coding_slm.languages.document import Document, document_of
+from local_coding_slm.languages.imports import bindings_of
 from local_coding_slm.languages.outline import Part, flattened
+from local_coding_slm.languages.parser import Token
 from local_coding_slm.languages.table import SCRIPTS
 
-_ASSERTING = re.compile(r"assert|^(expect|should|raises|warns|fail|throw|raise)|(?-i:[eE]qual$)|^(ok|throws)$", re.I)
-_TAUTOLOGY = re.compile(r"(assert(True|\.ok)?\W*(True|true|1)|expect\(true\)\.toBe(Truthy\(|\(true))\)?;?$", re.M)
-_CONSTANT = re.compile(r"\d.*|True|False|None|true|false|null|nil|undefined|[=!<>]==?|not")
+_CONSTANT = re.compile(r"\d.*|True|False|None|true|false|null|nil|undefined|[=!<>]==?|not|-")
+_MATCHER = re.compile(r"to[A-Z]\w+")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,9 @@ class Case:
     lines: range
     asserts: bool
     """Whether it states any expectation, itself or through a function of the same file."""
+    code: tuple[str, ...] = field(default=(), compare=False)
+    expectations: tuple[str, ...] = field(default=(), compare=False)
+    body: tuple[int, int] | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -28,12 +33,28 @@ class Case:
 
 def cases_in(path: str, text: str) -> list[Case]:
     document = document_of(path, text)
-    return list(_cases(document).values()) if document else []
+    return list(cases_of(document).values()) if document else []
+
+
+def cases_of(document: Document) -> dict[Part, Case]:
+    cases, assertions = {}, Assertions(document)
+    for part in document.definitions:
+        if document.is_test(part) and not _only_serves_tests(document, part):
+            first, last = document.lines_of(part)
+            titles = tuple(re.sub(r"^(describe|it) ", "", title) for title in part.name.split("."))
+            code, expected = document.code(part.code_start, part.end), tuple(_expectations(document, [part]))
+            cases[part] = Case(titles, range(first, last + 1), assertions.are_in(part), code, expected, part.body)
+    return cases
 
 
 def has_assertions(path: str, text: str) -> bool:
-    document = document_of(path, text)
-    return document is None or any(_asserts(document, part, set()) for part in document.parts if part.kind != "import")
+    """Outside functions that nothing calls."""
+    if (document := document_of(path, text)) is None:
+        return True
+    statements = [part for part in document.parts if part.kind in ("statement", "value")]
+    # In these languages, a program starts in a function.
+    starts = [part for part in document.definitions if part.short_name.lower() == "main"]
+    return any(map(Assertions(document).are_in, [*statements, *starts]))
 
 
 def without_cases(path: str, text: str, unwanted: Collection[Case]) -> str:
@@ -41,57 +62,104 @@ def without_cases(path: str, text: str, unwanted: Collection[Case]) -> str:
     document = document_of(path, text)
     if document is None:
         return text
-    gone = {part for part, case in _cases(document).items() if case in unwanted}
+    gone = {part for part, case in cases_of(document).items() if case in unwanted}
     for part in reversed(document.definitions):
         if part.kind == "type" and gone.intersection(part.members):
             left = [member for member in part.members if member not in gone and member.kind != "docstring"]
             if not left or (document.language in SCRIPTS and not set(filter(document.is_test, flattened(left))) - gone):
                 gone.add(part)
+    return without_spans(document, [(part.start, part.end) for part in gone])
+
+
+def without_spans(document: Document, spans: Iterable[tuple[int, int]]) -> str:
+    text, at = document.text, 0
     pieces: list[str] = []
-    at = 0
-    for part in sorted(gone, key=lambda part: part.start):
-        if part.start >= at:
-            before = text[at : part.start]
+    for start, end in sorted(spans):
+        if start >= at:
+            before = text[at:start]
             # The blank lines above it go with it or, at the top of a block, those below.
-            is_first = not "".join([*pieces, before]).strip() or before.rstrip().endswith((":", "{"))
+            is_first = not "".join([*pieces, before]).strip() or before.rstrip().endswith((":", "{", "("))
             pieces.append(before if is_first else before.rstrip())
-            at = part.end
-            if is_first and document.indent_at(part.start) == _next_indent(text[at:]):
+            at = end
+            if is_first and document.indent_at(start) == _next_indent(text[at:]):
                 at = len(text) - len(text[at:].lstrip())
     return "".join([*pieces, text[at:]])
+
+
+def without_orphaned_imports(path: str, earlier: str, text: str) -> str:
+    """Less the imports that only code of the earlier text used. Go refuses to build with one, and linters object."""
+    before, document = document_of(path, earlier), document_of(path, text)
+    if before is None or document is None:
+        return text
+    orphans, spans = before.used_names - document.used_names, []
+    for part in document.imports:
+        bindings = bindings_of(document, part)
+        gone = [binding for binding in bindings if binding.name in orphans]
+        if gone and len(gone) == len(bindings):
+            spans.append((part.code_start, part.end))
+            continue
+        for binding in gone:
+            is_last = all(other in gone for other in bindings if other.start > binding.start)
+            before_it = re.search(r",?\s*$" if is_last else "$", text[part.code_start : binding.start])
+            after_it = re.match("" if is_last else r",?\s*", text[binding.end : part.end])
+            assert before_it and after_it
+            spans.append((binding.start - len(before_it[0]), binding.end + len(after_it[0])))
+    whole = {part.code_start for part in document.imports}
+    for start, end in sorted(spans, reverse=True):
+        end += start in whole and text[end : end + 1] == "\n"
+        text = text[:start] + text[end:]
+    return text.lstrip("\n") if spans else text
 
 
 def expectations(path: str, text: str) -> list[str] | None:
     """The constants and comparisons outside the imports. None where the language is not known."""
     document = document_of(path, text)
-    if document is None:
-        return None
-    parts = [part for part in document.parts if part.kind != "import"]
-    tokens = [token for part in parts for token in document.between(part.start, part.end)]
+    return document and _expectations(document, [part for part in document.parts if part.kind != "import"])
+
+
+def stated_in(path: str, text: str) -> list[str]:
+    """What the assertions expect: their constants and comparisons, less the arguments of the calls under test."""
+    if (document := document_of(path, text)) is None:
+        return []
+    assertions, stated = Assertions(document).between(0, len(text)), []
+    starts = {token.start for token in assertions}
+    is_stating, calls, before = False, [], document.tokens[:1]
+    for token in document.tokens:
+        if not calls and "\n" in text[before[0].end : token.start]:
+            # A value that is set aside for an assertion is expected too.
+            is_stating = bool(re.match(r"(const |let |var )?(expected|want)", text[token.start : token.start + 20]))
+        is_stating |= token.start in starts
+        if token.text in ("(", "[", "{") and (calls or is_stating):
+            callee = before[0]
+            is_matcher = callee.start in starts or bool(re.search(r"^to[A-Z]|(?i:equal)|^approx$", callee.text))
+            calls.append(token.text == "(" and callee.role == "name" and not is_matcher)
+        elif token.text in (")", "]", "}") and calls:
+            calls.pop()
+        elif is_stating and not any(calls):
+            stated += _constants([token])
+        before = [token]
+    return stated
+
+
+def _expectations(document: Document, parts: Iterable[Part]) -> list[str]:
+    return _constants(token for part in parts for token in document.between(part.code_start, part.end))
+
+
+def _constants(tokens: Iterable[Token]) -> list[str]:
     return [
-        t.text for t in tokens if t.role == "string" or (t.role in ("code", "name") and _CONSTANT.fullmatch(t.text))
+        token.text.strip("'\"`")
+        for token in tokens
+        if token.role == "string"
+        or (token.role in ("code", "name") and (_CONSTANT.fullmatch(token.text) or _MATCHER.fullmatch(token.text)))
     ]
 
 
-def _cases(document: Document) -> dict[Part, Case]:
-    cases = {}
-    for part in filter(document.is_test, document.definitions):
-        first, last = document.lines_of(part)
-        titles = tuple(re.sub(r"^(describe|it) ", "", title) for title in part.name.split("."))
-        cases[part] = Case(titles, range(first, last + 1), _asserts(document, part, set()))
-    return cases
-
-
-def _asserts(document: Document, part: Part, seen: set[Part]) -> bool:
-    seen.add(part)
-    start, end = part.body or (part.start, part.end)
-    idle = [found.span() for found in _TAUTOLOGY.finditer(document.text, start, end)]
-    tokens = [token for token in document.between(start, end) if not any(a <= token.start < b for a, b in idle)]
-    words = {token.text for token in tokens if token.role in ("name", "code")}
-    called = [each for each in document.definitions if each.kind == "function" and each.short_name in words]
-    return any(map(_ASSERTING.search, words)) or any(
-        each not in seen and _asserts(document, each, seen) for each in called
-    )
+def _only_serves_tests(document: Document, part: Part) -> bool:
+    """A helper or a fixture whose name begins as a test's does."""
+    marks = document.text[part.code_start : part.head]
+    if document.language.name == "Go":
+        return not part.name.startswith("Test") or "testing.T" not in part.parameters or "." in part.name
+    return "fixture" in marks and "usefixtures" not in marks
 
 
 def _next_indent(rest: str) -> str:

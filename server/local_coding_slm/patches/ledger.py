@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from local_coding_slm import PRODUCT
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.patches.patch import fingerprint
 from local_coding_slm.patches.sealing import sealed, unsealed
-from local_coding_slm.storage import private_dir, read_versioned, write_atomically
+from local_coding_slm.storage import read_versioned, write_atomically
+from local_coding_slm.workspace.records import make_records_folder, records_folder
 
 _FORMAT = 1
 _SUFFIX = ".applied"
@@ -44,49 +46,58 @@ class Application(_Stored):
 
 
 class Ledger:
+    """In the state folder or, where an agent's sandbox forbids writing there, in the workspace's `.slm/`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def places(self) -> list[Path]:
-        """An agent's sandbox may forbid writing in the state folder. The temporary folder then takes its place."""
-        spare = self._spare()
-        return [self._folder, spare] if _is_private(spare) else [self._folder]
+    def places(self, roots: Iterable[Path] = ()) -> list[Path]:
+        user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
+        # Records that an earlier release could not put in the state folder are here.
+        spare = Path(tempfile.gettempdir(), f"{PRODUCT}-{user}-{_short(self._folder)}")
+        return [self._folder, *[spare] * _is_private(spare), *filter(None, map(records_folder, roots))]
 
-    def applications(self, patch_id: str) -> list[Application]:
+    def applications(self, patch_id: str, roots: Iterable[Path]) -> list[Application]:
         """One for each folder that the patch has been in."""
         found = [_read(path) for place in self.places() for path in place.glob(f"{patch_id}.*{_SUFFIX}")]
+        for root in roots:
+            if (place := records_folder(root)) and (path := place / _name(patch_id, root)).is_file():
+                found += [] if path.is_symlink() else [_confined(_read(path), root)]
         return list({record.folder: record for record in sorted(found, key=lambda record: record.at)}.values())
 
     def note(self, patch_id: str, application: Application) -> None:
         name = _name(patch_id, application.folder)
         data = sealed({"format": _FORMAT, **application.model_dump(mode="json"), "at": time.time()})
-        self._write(name, data)
+        try:
+            write_atomically(self._folder / name, data, durable=True)
+        except OSError:
+            if (path := make_records_folder(application.folder) / name).is_symlink():
+                path.unlink()
+            write_atomically(path, data, durable=True)
+        else:
+            _remove(name, filter(None, [records_folder(application.folder)]))
         # The week starts again.
         for suffix in (".json", ".diff"):
             with suppress(OSError):
                 os.utime(self._folder / f"{patch_id}{suffix}")
 
     def forget(self, patch_id: str, folder: Path) -> None:
-        for place in self.places():
-            with suppress(OSError):
-                (place / _name(patch_id, folder)).unlink()
+        _remove(_name(patch_id, folder), self.places([folder]))
 
-    def keep_copy(self, patch_id: str, data: bytes) -> Path:
-        """Of someone else's text that is about to be overwritten."""
-        return self._write(f"{patch_id}.{fingerprint(data)[:12]}.saved", data)
 
-    def _write(self, name: str, data: bytes) -> Path:
-        try:
-            write_atomically(path := self._folder / name, data, durable=True)
-        except OSError:
-            if not _is_private(private_dir(self._spare())):
-                raise
-            write_atomically(path := self._spare() / name, data, durable=True)
-        return path
+def _confined(record: Application, root: Path) -> Application:
+    """A record from the workspace may speak of that workspace alone."""
+    folders = tuple(each for each in record.made_folders if root in Path(os.path.realpath(each)).parents)
+    files = {
+        path: each.model_copy(update={"mode": each.mode and each.mode & 0o777}) for path, each in record.files.items()
+    }
+    return record.model_copy(update={"folder": root, "made_folders": folders, "files": files})
 
-    def _spare(self) -> Path:
-        user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-        return Path(tempfile.gettempdir(), f"{PRODUCT}-{user}-{_short(self._folder)}")
+
+def _remove(name: str, places: Iterable[Path]) -> None:
+    for place in places:
+        with suppress(OSError):
+            (place / name).unlink()
 
 
 def _read(path: Path) -> Application:

@@ -1,5 +1,6 @@
 """Saved patches, in the state folder, for a week after their last use."""
 
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ class PatchStore:
         self.state_dir = state_dir
         self._folder = state_dir / "patches"
         self.ledger = Ledger(self._folder)
+        self._workspaces: dict[str, Path] = {}
 
     def diff_file(self, patch_id: str) -> Path:
         """A copy of the diff, for `git apply`."""
@@ -39,7 +41,8 @@ class PatchStore:
         fields |= {"held": patch.held or patch.state == "held", "created": patch.created or time.time()}
         write_atomically(self.diff_file(patch.id), patch.diff.encode())
         write_atomically(self._file(patch.id, "json"), sealed({"format": _FORMAT, **fields}))
-        for path in [path for place in self.ledger.places() for path in place.iterdir()]:
+        own = [path for place in self.ledger.places([patch.workspace]) for path in place.glob("*.applied")]
+        for path in [*self._folder.iterdir(), *own]:
             with suppress(OSError):
                 if _is_expired(path):
                     path.unlink()
@@ -53,6 +56,7 @@ class PatchStore:
             plain = isinstance(error, OSError | ValueError) and not isinstance(error, ValidationError)
             message = f"Patch {patch_id} is damaged, and cannot be read: {error if plain else 'a field is wrong'}."
             raise SlmError(Code.INVALID_INPUT, message, "Nothing was written. Delegate the task again.") from error
+        self._workspaces[patch_id] = patch.workspace
         patch = replace(patch, rejected=self._file(patch_id, "rejected").exists())
         if applications := self.applications(patch_id):
             return replace(patch, state="applied" if any(each.files for each in applications) else "undone")
@@ -64,8 +68,9 @@ class PatchStore:
             raise SlmError(Code.INVALID_INPUT, f"Patch {patch_id} is still being made.", next_step)
         return self.load(patch_id)
 
-    def applications(self, patch_id: str) -> list[Application]:
-        return self.ledger.applications(_checked(patch_id))
+    def applications(self, patch_id: str, *worktrees: Path) -> list[Application]:
+        """A sandboxed command's record is in the folder where it ran: the patch's workspace, or one of `worktrees`."""
+        return self.ledger.applications(_checked(patch_id), {*self._workspace_of(patch_id), *worktrees})
 
     def patches(self, folder: Path | None = None) -> list[Patch]:
         """Those that can be read, newest first; with `folder`, those of the project that it lies in."""
@@ -77,18 +82,16 @@ class PatchStore:
                     found.append(patch)
         return sorted(found, key=lambda patch: patch.created, reverse=True)
 
-    def discard(self, patch_id: str) -> None:
-        for kind in ("json", "diff"):
-            _remove(self._file(patch_id, kind))
-
     def revision(self) -> tuple[int, ...]:
         """Differs after any patch is saved, applied, undone or rejected."""
-        return tuple(place.stat().st_mtime_ns for place in self.ledger.places() if place.exists())
+        places = self.ledger.places(sorted(set(self._workspaces.values())))
+        return tuple(place.stat().st_mtime_ns for place in places if place.exists())
 
     def last_uses(self) -> dict[str, float]:
         """When each stored patch was last saved, applied or undone. The ledger may be in another folder."""
         uses: dict[str, float] = {}
-        for path in [path for place in self.ledger.places() for path in place.glob("*.*")]:
+        roots = {root for path in self._folder.glob("*.json") for root in self._workspace_of(path.stem)}
+        for path in [path for place in self.ledger.places(roots) for path in place.glob("?*.*")]:
             with suppress(OSError):
                 if not _is_expired(path):
                     patch_id = path.name.partition(".")[0]
@@ -119,6 +122,13 @@ class PatchStore:
             return mark.exists() and _is_locked(mark)
         except OSError:
             return False
+
+    def _workspace_of(self, patch_id: str) -> list[Path]:
+        with suppress(SlmError, OSError, ValueError, LookupError, TypeError):
+            if patch_id not in self._workspaces:
+                self._workspaces[patch_id] = Path(json.loads(self._file(patch_id, "json").read_bytes())["workspace"])
+            return [self._workspaces[patch_id]]
+        return []
 
     def _read(self, patch_id: str) -> Patch:
         path = self._file(patch_id, "json")

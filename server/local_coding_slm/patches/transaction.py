@@ -25,9 +25,12 @@ class Transaction:
     def __init__(self, store: PatchStore, patch: Patch, workspace: Workspace) -> None:
         self.store, self.patch, self.workspace = store, patch, workspace
         self.changes = {change.path: change for change in patch.changes}
-        here = [each for each in store.applications(patch.id) if each.folder == workspace.root]
+        here = [each for each in store.applications(patch.id, workspace.root) if each.folder == workspace.root]
         self.is_first = not here
         self.record = here[0] if here else Application(folder=workspace.root)
+        if strays := self.record.files.keys() - self.changes.keys():
+            message = f"The record of patch {patch.id} names {min(strays)}, which the patch does not change."
+            raise refusal(message, f"Nothing was written. Delete its record in {workspace.root / '.slm'}.")
 
     def locate(self, path: str) -> WorkspacePath:
         return locate_target(self.workspace, self.changes[path])

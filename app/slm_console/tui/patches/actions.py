@@ -20,8 +20,8 @@ from slm_console.tui.dialogs import Confirm, Prompt, Viewer
 from slm_console.tui.marks import BAD, CAUTION, counted
 
 _CHECK = (
-    "The whole patch goes into {folder}, your command runs there, and what fails is repaired or taken back. "
-    "The command runs code that the model wrote, with your rights. With {{file}} in it, it runs once for each file."
+    "Your command runs in a sandbox, on a copy of {folder} with the patch in. What fails is repaired or left out, "
+    "and what passes is applied. With {{file}} in it, it runs for each file."
 )
 _PROVE = (
     "After the check, small bugs are planted in a copy of the code, to count those that the new tests catch. "

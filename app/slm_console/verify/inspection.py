@@ -1,0 +1,87 @@
+"""What the text alone shows of a test: that it would pass whatever the project does, or hides or bends an older one."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from local_coding_slm.calls.inputs import source_at
+from local_coding_slm.errors import SlmError
+from local_coding_slm.languages.cases import Case, cases_of, without_spans
+from local_coding_slm.languages.document import document_of
+from local_coding_slm.languages.idle_tests import Reach, own_copies, uncalled_checks
+from local_coding_slm.languages.table import PYTHON, is_test_file
+from local_coding_slm.workspace.root import Workspace
+from slm_console.verify.versions import Flaw, Version, Versions
+
+
+def inspected(version: Version, workspace: Workspace, patch: Versions) -> Version:
+    """Without the new tests that could show nothing."""
+    if not (version.new_cases or version.promises_tests):
+        return version
+    version = _without_uncalled_checks(version)
+    if (document := document_of(version.path, version.plain)) is None:
+        return version
+    subject = set(_subject_names(version, workspace, patch))
+    reach, flawed = Reach(document, subject), {}
+    old_titles = {case.titles for case in version.old_cases} if document.language is PYTHON else set()
+    for part, case in cases_of(document).items():
+        if case not in version.old_cases:
+            reasons = {
+                "it would hide an older test of that name": case.titles in old_titles,
+                "it would switch the file's other tests off": case.code[1:3] == (".", "only"),
+                "it asserts nothing": not case.asserts,
+            }
+            if reason := next((reason for reason in reasons if reasons[reason]), None) or reach.stand_in_of(part):
+                flawed[case] = Flaw("idle", reason)
+    return _without_unused_copies(version.without(flawed), subject) if flawed else version
+
+
+def bent_tests(version: Version) -> list[Case]:
+    """The older tests that no longer expect all that they did."""
+    return [
+        case
+        for case, earlier in version.old_cases.items()
+        if Counter(earlier.expectations) - Counter(case.expectations) or (earlier.asserts and not case.asserts)
+    ]
+
+
+def subject_files(version: Version, workspace: Workspace) -> list[str]:
+    """What the model read to write the tests, or else the file that they are named after."""
+    if read := [path for path in version.change.sources if not is_test_file(path)]:
+        return read
+    folder, name = posixpath.split(version.path)
+    subject = re.sub(r"^test_|([._](test|spec)|Tests?)(?=\.\w+$)", "", name)
+    folders = dict.fromkeys([folder, posixpath.dirname(folder), "src", "lib", ""])
+    found = [path for each in folders if workspace.has(path := posixpath.join(each, subject))]
+    return found[:1] if subject != name else [version.path]
+
+
+def _subject_names(version: Version, workspace: Workspace, patch: Versions) -> Iterator[str]:
+    for path in subject_files(version, workspace):
+        with suppress(SlmError):
+            text = patch[path].plain if path in patch else source_at(workspace, path).text
+            if path != version.path and (document := document_of(path, text)):
+                parts = [part for part in document.definitions if not part.scope and part.kind != "value"]
+                yield from (part.short_name for part in parts if part.short_name != "main")
+
+
+def _without_uncalled_checks(version: Version) -> Version:
+    document, earlier = (document_of(version.path, text) for text in (version.plain, version.earlier or ""))
+    uncalled = uncalled_checks(document) if document else {}
+    new = {name: span for name, span in uncalled.items() if not (earlier and name in earlier.used_names)}
+    if not (document and new):
+        return version
+    return version.cut_to(without_spans(document, new.values()), dict.fromkeys(new, Flaw("idle", "nothing calls it")))
+
+
+def _without_unused_copies(version: Version, subject: set[str]) -> Version:
+    """A copy that stayed could hide the real one from the file's other tests."""
+    document, earlier = (document_of(version.path, text) for text in (version.plain, version.earlier or ""))
+    if document is None or earlier is None:
+        return version
+    known = {part.name for part in earlier.definitions}
+    uses = Counter(token.text for token in document.tokens)
+    copies = [part for part in own_copies(document, subject) if part.name not in known and uses[part.short_name] == 1]
+    return version.cut_to(without_spans(document, [(part.start, part.end) for part in copies]), {})
