@@ -1,6 +1,7 @@
 """Where a check gives no report: a test ran if the check fails once that test is made to."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from local_coding_slm.languages.cases import Case
 from local_coding_slm.languages.wrecking import MARK, with_failing
@@ -37,7 +38,8 @@ def never_run(
         cases = version.new_cases
         for group in [[case] for case in cases] if one_by_one and cases else [cases]:
             if not (is_any_run and is_noticed({version.path: group})):
-                faults += [Fault(_NEVER, version.path, case, is_final=True) for case in group or [None]]
+                whole = Fault(_NEVER, version.path, is_final=True)
+                faults += [replace(whole, case=case) for case in group] or [whole]
     if not one_by_one:
         unshown.append("The check gives no report on single tests. Each new file was seen to run, but not each test.")
     return faults

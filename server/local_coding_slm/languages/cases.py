@@ -114,7 +114,7 @@ def without_orphaned_imports(path: str, earlier: str, text: str) -> str:
 def expectations(path: str, text: str) -> list[str] | None:
     """The constants and comparisons outside the imports. None where the language is not known."""
     document = document_of(path, text)
-    return document and _expectations(document, [part for part in document.parts if part.kind != "import"])
+    return _expectations(document, [part for part in document.parts if part.kind != "import"]) if document else None
 
 
 def stated_in(path: str, text: str) -> list[str]:
@@ -123,7 +123,8 @@ def stated_in(path: str, text: str) -> list[str]:
         return []
     assertions, stated = Assertions(document).between(0, len(text)), []
     starts = {token.start for token in assertions}
-    is_stating, calls, before = False, [], document.tokens[:1]
+    is_stating, before = False, document.tokens[:1]
+    calls: list[bool] = []
     for token in document.tokens:
         if not calls and "\n" in text[before[0].end : token.start]:
             # A value that is set aside for an assertion is expected too.

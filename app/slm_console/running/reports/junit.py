@@ -51,7 +51,7 @@ def pytest_results(path: Path) -> list[Result] | None:
         return None
     results = []
     for case in cases:
-        file = str(_PytestCase.fromelem(case).file or "")
+        file = str(_PytestCase.fromelem(case).file or "")  # type: ignore[no-untyped-call]
         name, bracket, row = (case.name or "").partition("[")
         classes = (case.classname or "").rpartition(Path(file).stem)[2].split(".")[1:]
         results.append(_result(case, file, (*classes, name) if case.classname else (), bracket + row))

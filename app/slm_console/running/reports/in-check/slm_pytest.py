@@ -50,9 +50,9 @@ class _Recorder:
         test = {"path": _path_of(item), "titles": [*classes, name], "variant": bracket + row}
         test["line"] = line + 1 if is_its_own else 0
         record("pytest", "", "", outcome="running", **test)
-        self._phases = phases = []
+        self._phases = []
         yield
-        self._phases = None
+        phases, self._phases = self._phases, None
         if phases:
             outcome, message, detail = min(phases, key=lambda phase: _WORST_FIRST.index(phase[0]))
             record("pytest", message, detail, outcome=outcome, **test)
