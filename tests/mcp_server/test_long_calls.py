@@ -59,7 +59,9 @@ async def test_our_own_client_collects_running_and_paged_replies(ollama):
 
 async def test_a_call_that_nobody_polls_is_cancelled(monkeypatch):
     monkeypatch.setattr(pending, "ABANDON_SECONDS", 0.05)
-    job = pending.Job(Recorder(Call("local_code", "test"), None, capture=False), asyncio.create_task(asyncio.sleep(60)))
+    job = pending.PendingCall(
+        Recorder(Call("local_code", "test"), None, capture=False), asyncio.create_task(asyncio.sleep(60))
+    )
     assert await job.wait(0.01, lambda *_: asyncio.sleep(0)) is None
     await asyncio.wait([job.task], timeout=30)
     assert job.task.cancelled()

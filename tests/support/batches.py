@@ -2,6 +2,8 @@
 
 import re
 
+from tests.support.scripted_ollama import Reply, done, token
+
 TASK = "Add a comment above each function."
 
 
@@ -32,3 +34,14 @@ def writing_tests(chat):
         f"from src.m{number:03} import part_{number}\n\n\ndef test_part():\n    assert part_{number}(0) == {number}\n"
     )
     return f"tests/test_m{number:03}.py\n```python\n{test}```"
+
+
+def held_after(count, gate):
+    """A model that answers so many requests, and then waits for the gate."""
+    answered = []
+
+    def reply(chat):
+        answered.append(chat)
+        return commenting(chat) if len(answered) <= count else Reply([gate, token(commenting(chat)), done()])
+
+    return reply

@@ -66,7 +66,7 @@ def assemble(batch_file: BatchFile, kind: FileKind[Any], terms: Terms, outcomes:
             # A batch takes long, and one file that was edited meanwhile would make `apply` refuse them all.
             if terms.workspace:
                 check_change(terms.workspace, change)
-            batch_file.change = change
+            batch_file.change = replace(change, selection=file.source.selection if old is file.source else ())
         else:
             revised = {unit: NotNeeded() for unit, _ in good} | revised
     except SlmError as refusal:

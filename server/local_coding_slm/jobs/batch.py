@@ -14,12 +14,12 @@ from local_coding_slm.calls.requests import FileArgument
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.asking import host_askers
 from local_coding_slm.jobs.assemble import BatchFile, assemble, key_of
-from local_coding_slm.jobs.files import Assembled, JobFile, Terms
+from local_coding_slm.jobs.files import Assembled, JobFile, SlowPattern, Terms
 from local_coding_slm.jobs.format_1 import FinishedFiles
 from local_coding_slm.jobs.job import Candidate, Finding, Job, NotNeeded, Outcome, Stop, Unit, Verdict
-from local_coding_slm.jobs.kinds.choice import kind_for
+from local_coding_slm.jobs.kinds.choice import KindByFile
 from local_coding_slm.jobs.loop import NOT_REACHED, run_job
-from local_coding_slm.jobs.plan import MAX_FILES, Item
+from local_coding_slm.jobs.plan import MAX_FILES, Item, refusal
 from local_coding_slm.jobs.records import Progress
 from local_coding_slm.jobs.store import UnitStore
 from local_coding_slm.languages.table import language_of
@@ -35,7 +35,7 @@ class Batch:
         assert terms.workspace
         self._terms, self._workspace, self._store, self._older = terms, terms.workspace, store, older
         self._recorder = recorder
-        self._kind = kind_for(terms, next((item.target for item in plan if not item.is_edit), None))
+        self._kind = KindByFile(terms)
         self.files = {item.path: BatchFile(item) for item in plan}
         self.outcomes: dict[Unit, Outcome] = {}
         self.characters_read = characters_read(terms.context)
@@ -46,7 +46,10 @@ class Batch:
     async def choose_units(self) -> None:
         files = list(self.files.values())
         for at in range(0, len(files), _FILES_AT_A_TIME):
-            await asyncio.to_thread(list, map(self._choose, files[at : at + _FILES_AT_A_TIME]))
+            try:
+                await asyncio.to_thread(list, map(self._choose, files[at : at + _FILES_AT_A_TIME]))
+            except SlowPattern:
+                raise refusal("`matching` takes seconds on one file.", "Give a simpler expression.") from None
             if self._files_at_work > MAX_FILES:
                 message = f"More than {MAX_FILES:,} files need work, which is the limit."
                 raise budget.too_large(message, "Name fewer files, or narrow `matching`.")

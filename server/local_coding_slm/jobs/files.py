@@ -4,16 +4,24 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.jobs.job import Candidate, Finding, Kind, U, Unit, Verdict
 from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.workspace.root import Workspace
 
+if TYPE_CHECKING:
+    import regex
+
 NO_CHANGE = "If nothing here needs the change, reply with just NO CHANGE."
 _SAYS_NO_CHANGE = re.compile(r"\bno[ _]changes?\b", re.IGNORECASE)
 _LONGEST_NO_CHANGE = 200
+_MATCH_SECONDS = 2
+
+
+class SlowPattern(Exception):
+    """It ends the whole job, where an SlmError would fail one file and go on to be as slow with the next."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Terms:
     context: tuple[Source, ...] = ()
     style: str = ""
     only: str | None = None
-    matching: re.Pattern[str] | None = None
+    matching: "regex.Pattern[str] | None" = None
     missing: bool = False
     window: int = 16_384
     """Of the model that is asked first."""
@@ -35,7 +43,10 @@ class Terms:
         return self.missing or self.matching is not None
 
     def matches(self, text: str) -> bool:
-        return self.matching is None or self.matching.search(text) is not None
+        try:
+            return self.matching is None or bool(self.matching.search(text, concurrent=True, timeout=_MATCH_SECONDS))
+        except TimeoutError:
+            raise SlowPattern from None
 
 
 @dataclass(frozen=True, eq=False)

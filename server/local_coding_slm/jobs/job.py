@@ -82,6 +82,16 @@ class Reply:
     text: str
     is_cut: bool = False
     """It ran into its limit. The units that it has whole still count."""
+    clarification: str | None = None
+    """The model's reply to the question that an `Unclear` put."""
+
+
+@dataclass
+class Unclear(Exception):
+    """Raised by a kind's `read`, to ask the model one short question about its answer and then read it again."""
+
+    question: str
+    max_tokens: int
 
 
 class Kind(Protocol[U]):

@@ -23,6 +23,7 @@ from local_coding_slm.jobs.job import (
     Stop,
     U,
     Unanswered,
+    Unclear,
     Verdict,
 )
 from local_coding_slm.jobs.pace import OUT_OF_TIME, Pace
@@ -128,7 +129,7 @@ class _Round(Generic[U]):
                 verdicts = dict.fromkeys(group, reply)
             else:
                 answer = reply.text
-                verdicts = dict(zip(group, await asyncio.to_thread(job.kind.read, group, reply), strict=True))
+                verdicts = dict(zip(group, await self._read(group, prompt, reply), strict=True))
         except SlmError as error:
             verdicts = dict.fromkeys(group, Finding.of(error, final=True))
         except Exception as fault:
@@ -139,6 +140,16 @@ class _Round(Generic[U]):
             if candidates := {unit: each for unit, each in verdicts.items() if isinstance(each, Candidate)}:
                 verdicts |= await gate(candidates)
         self._settle(verdicts, answer, attempt)
+
+    async def _read(self, group: Sequence[U], prompt: Prompt, reply: Reply) -> Sequence[Verdict]:
+        try:
+            return await asyncio.to_thread(self._job.kind.read, group, reply)
+        except Unclear as unclear:
+            messages = [*prompt.messages, Message("assistant", reply.text), Message("user", unclear.question)]
+            said = await self._ask(Prompt(messages, unclear.max_tokens), group[0].path) or NOT_REACHED
+        if isinstance(said, Finding):
+            return [said] * len(group)
+        return await asyncio.to_thread(self._job.kind.read, group, replace(reply, clarification=said.text))
 
     async def _ask(self, prompt: Prompt, path: str) -> Reply | Finding | None:
         """None if the job has stopped, which says nothing of these units."""

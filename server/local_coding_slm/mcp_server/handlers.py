@@ -17,10 +17,11 @@ from local_coding_slm.calls.runner import CallRunner
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.waiting import has_questions, waiting_work
 from local_coding_slm.mcp_server import replies
 from local_coding_slm.mcp_server.arguments import parse_arguments
 from local_coding_slm.mcp_server.catalogue import TOOLS, ToolSpec
-from local_coding_slm.mcp_server.pending import Job, Jobs
+from local_coding_slm.mcp_server.pending import PendingCall, PendingCalls
 from local_coding_slm.mcp_server.quirks import quirks_of
 from local_coding_slm.mcp_server.roots import ClientRoots
 from local_coding_slm.patches.commands import patch_command
@@ -35,7 +36,7 @@ Context = ServerRequestContext[Any]
 class Handlers:
     def __init__(self, runner: CallRunner, roots: ClientRoots) -> None:
         self._runner = runner
-        self._jobs = Jobs()
+        self._calls = PendingCalls()
         self._roots = roots
 
     async def initialized(self, context: Context, _: object) -> None:
@@ -54,22 +55,43 @@ class Handlers:
             if spec.work:
                 return await self._collect(context, self._begin(context, spec, raw), 0, first_request=True)
             if spec.arguments is ResultRequest and isinstance(asked := parse_arguments(spec, raw), ResultRequest):
-                job = self._jobs.find(asked.id)
-                job.recorder.polled()
-                return await self._collect(context, job, asked.offset, first_request=False)
+                if not asked.offset and (waiting := await self._begin_waiting(context, asked.id)):
+                    return await self._collect(context, waiting, 0, first_request=True)
+                pending = self._calls.find(asked.id)
+                pending.recorder.polled()
+                return await self._collect(context, pending, asked.offset, first_request=False)
             async with self._runner.pool() as pool:
                 return replies.json_reply(await host_status(pool))
         except SlmError as error:
             return replies.error_reply(error)
 
-    def _begin(self, context: Context, spec: ToolSpec, raw: dict[str, Any]) -> Job:
+    def _begin(self, context: Context, spec: ToolSpec, raw: dict[str, Any]) -> PendingCall:
         client = _client_name(context)
         written = len(json.dumps(raw, ensure_ascii=False))
         recorder = self._runner.begin(spec.name, client, quirks_of(client).origin, written)
         prepare = partial(self._prepare, spec, raw, recorder)
-        job = Job(recorder, asyncio.create_task(self._runner.delegate(recorder, prepare)), spec.unattended)
-        self._jobs.add(job)
-        return job
+        pending = PendingCall(recorder, asyncio.create_task(self._runner.delegate(recorder, prepare)), spec.unattended)
+        self._calls.add(pending)
+        return pending
+
+    async def _begin_waiting(self, context: Context, job_id: str) -> PendingCall | None:
+        """The call that asks what a command has left in the workspace under this id, if it has."""
+        if self._calls.is_running(job_id):
+            return None
+        settings, client = self._runner.settings, _client_name(context)
+        try:
+            workspace = find_workspace(settings, [] if settings.root else await self._roots.listed(), os.environ)
+        except SlmError:
+            return None
+        if not has_questions(workspace, job_id):
+            return None
+
+        async def prepare(settings: Settings) -> tuple[Tier, Work]:
+            return "fast", await asyncio.to_thread(waiting_work, workspace, job_id, settings.folders.state)
+
+        recorder = self._runner.begin("local_result", client, quirks_of(client).origin, len(job_id))
+        self._calls.add(pending := PendingCall(recorder, asyncio.create_task(self._runner.delegate(recorder, prepare))))
+        return pending
 
     async def _prepare(
         self, spec: ToolSpec, raw: dict[str, Any], recorder: Recorder, settings: Settings
@@ -85,20 +107,22 @@ class Handlers:
         work = await asyncio.to_thread(build) if slow else build()
         return request.model, work
 
-    async def _collect(self, context: Context, job: Job, offset: int, *, first_request: bool) -> types.CallToolResult:
-        quirks, call_id = quirks_of(_client_name(context)), job.recorder.call.id
+    async def _collect(
+        self, context: Context, pending: PendingCall, offset: int, *, first_request: bool
+    ) -> types.CallToolResult:
+        quirks, call_id = quirks_of(_client_name(context)), pending.recorder.call.id
 
         async def report(beat: float, message: str) -> None:
             await context.session.report_progress(beat, message=message)
 
-        outcome = await job.wait(self._runner.settings.reply_within or quirks.reply_within, report)
+        outcome = await pending.wait(self._runner.settings.reply_within or quirks.reply_within, report)
         if outcome is None:
             folders = self._runner.settings.folders
-            waits = patch_command(folders, "patches", call_id, "--wait") if job.unattended else None
-            return replies.running_reply(job.recorder.call, job.recorder.progress, waits)
+            waits = patch_command(folders, "patches", call_id, "--wait") if pending.unattended else None
+            return replies.running_reply(pending.recorder.call, pending.recorder.progress, waits)
         reply, whole = replies.page_reply(call_id, outcome, offset, quirks)
         if whole and first_request:
-            self._jobs.forget(call_id)
+            self._calls.forget(call_id)
         return reply
 
 

@@ -19,7 +19,7 @@ ReportProgress = Callable[[float, str], Awaitable[None]]
 
 
 @dataclass
-class Job:
+class PendingCall:
     recorder: Recorder
     task: asyncio.Task[Answer | SlmError]
     unattended: bool = False
@@ -64,24 +64,27 @@ class Job:
             self.recorder.cancelled()
 
 
-class Jobs:
+class PendingCalls:
     def __init__(self) -> None:
-        self._jobs: dict[str, Job] = {}
+        self._calls: dict[str, PendingCall] = {}
 
-    def add(self, job: Job) -> None:
-        finished = [call_id for call_id, kept in self._jobs.items() if kept.task.done()]
+    def add(self, pending: PendingCall) -> None:
+        finished = [call_id for call_id, kept in self._calls.items() if kept.task.done()]
         for call_id in finished[:-_KEEP_FINISHED]:
-            del self._jobs[call_id]
-        self._jobs[job.recorder.call.id] = job
+            del self._calls[call_id]
+        self._calls[pending.recorder.call.id] = pending
+
+    def is_running(self, call_id: str) -> bool:
+        return call_id in self._calls and not self._calls[call_id].task.done()
 
     def forget(self, call_id: str) -> None:
-        self._jobs.pop(call_id, None)
+        self._calls.pop(call_id, None)
 
-    def find(self, call_id: str) -> Job:
-        if call_id not in self._jobs:
+    def find(self, call_id: str) -> PendingCall:
+        if call_id not in self._calls:
             raise SlmError(
                 Code.INVALID_INPUT,
                 "This server holds no call with that id; it may have restarted since.",
                 "Use the id from a reply that was running or paged, or make the call again.",
             )
-        return self._jobs[call_id]
+        return self._calls[call_id]

@@ -4,8 +4,8 @@ ROUTING_RULE = """\
 The local_* tools run a small model on the user's own GPU. They pay when one call hands over a lot.
 
 - For the same work on several files (tests, comments, types), make one local_batch call, without reading \
-the files; state its `only` or `target`, and narrow it with `matching` or `missing`. Then run its verify command with the project's check. Read the receipt, not the files, and do \
-the units that failed yourself.
+the files; state its `only` or `target`, and narrow it with `matching` or `missing`. Then run its verify \
+command with the project's check. Read the receipt, not the files, and do the units that failed yourself.
 - To find something in unfamiliar code or a long log, ask local_find.
 - For one new file or a long rewrite, pass paths and save: true, review the diff, and run its command. \
 A path may select (a.py:10-40, a.py::name). `only` limits a change, with proof; `revise` takes a patch id.

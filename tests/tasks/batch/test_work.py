@@ -10,7 +10,7 @@ from local_coding_slm.config.settings import save_user_settings
 from local_coding_slm.mcp_server.quirks import CLIENTS
 from local_coding_slm.patches.apply import apply_patch
 from local_coding_slm.patches.store import PatchStore
-from tests.support.batches import TASK, asked_about, commenting, module, write_modules, writing_tests
+from tests.support.batches import TASK, asked_about, commenting, held_after, module, write_modules, writing_tests
 from tests.support.fake_secrets import fake_secrets
 from tests.support.scripted_ollama import Reply, done, failure, prompt_of, token
 from tests.support.terminal import Terminal
@@ -28,17 +28,6 @@ def batch(server, **arguments):
 
 def units(done=0, not_needed=0, failed=0):
     return {"done": done, "not_needed": not_needed, "failed": failed}
-
-
-def held_after(count, gate):
-    """A model that answers so many requests, and then waits for the gate."""
-    answered = []
-
-    def reply(chat):
-        answered.append(chat)
-        return commenting(chat) if len(answered) <= count else Reply([gate, token(commenting(chat)), done()])
-
-    return reply
 
 
 def states(journal):

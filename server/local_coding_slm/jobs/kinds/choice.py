@@ -1,44 +1,42 @@
-"""Which kind a batch is."""
+"""Which kind takes each file of a batch."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from local_coding_slm.jobs.files import Assembled, FileKind, JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Outcome, Prompt, Reply, Unit, Verdict
 from local_coding_slm.jobs.kinds.rewrite import Rewrite
-from local_coding_slm.jobs.kinds.tests import TestedUnit, Tests
+from local_coding_slm.jobs.kinds.tests import Tests
 
 
-def kind_for(terms: Terms, target: str | None) -> FileKind[Any]:
-    """`target` is one of the files to write, or None where each file is edited."""
-    if target and terms.only in (None, "additions"):
-        return _TestsOrRewrite(Tests(terms), Rewrite(terms))
-    return Rewrite(terms)
+class KindByFile:
+    """A kind that hands each file to the one that serves it."""
 
+    def __init__(self, terms: Terms) -> None:
+        self._only, self._rewrite, self._tests = terms.only, Rewrite(terms), Tests(terms)
+        self._chosen: dict[str, FileKind[Any]] = {}
 
-@dataclass(frozen=True)
-class _TestsOrRewrite:
-    """A folder may hold files of several languages, and a target need not be a test file."""
+    def _kinds_for(self, file: JobFile) -> list[FileKind[Any]]:
+        """The first that finds a unit in the file takes it."""
+        if self._only in (None, "additions") and Tests.serves(file.source.path, file.target):
+            return [self._tests, self._rewrite]
+        return [self._rewrite]
 
-    tests: FileKind[Any]
-    rewrite: FileKind[Any]
+    def units(self, file: JobFile) -> Mapping[Unit, Verdict | None]:
+        for kind in self._kinds_for(file):
+            if units := kind.units(file):
+                self._chosen[file.source.path] = kind
+                return units
+        return {}
 
-    def units(self, file: JobFile) -> Mapping[Any, Verdict | None]:
-        units = self.tests.units(file) if Tests.serves(file.source.path, file.target) else {}
-        return units or self.rewrite.units(file)
+    def groups(self, units: Sequence[Unit], window: int, attempt: int) -> Iterable[Sequence[Unit]]:
+        return self._chosen[units[0].path].groups(units, window, attempt)
 
-    def groups(self, units: Sequence[Any], window: int, attempt: int) -> Iterable[Sequence[Any]]:
-        return self._of(units[0]).groups(units, window, attempt)
+    def prompt(self, group: Sequence[Unit], window: int, earlier: Sequence[Outcome]) -> Prompt:
+        return self._chosen[group[0].path].prompt(group, window, earlier)
 
-    def prompt(self, group: Sequence[Any], window: int, earlier: Sequence[Outcome]) -> Prompt:
-        return self._of(group[0]).prompt(group, window, earlier)
+    def read(self, group: Sequence[Unit], reply: Reply) -> Sequence[Verdict]:
+        return self._chosen[group[0].path].read(group, reply)
 
-    def read(self, group: Sequence[Any], reply: Reply) -> Sequence[Verdict]:
-        return self._of(group[0]).read(group, reply)
-
-    def assemble(self, file: JobFile, good: Sequence[tuple[Any, Candidate]]) -> Assembled:
-        return self._of(good[0][0]).assemble(file, good)
-
-    def _of(self, unit: Unit) -> FileKind[Any]:
-        return self.tests if isinstance(unit, TestedUnit) else self.rewrite
+    def assemble(self, file: JobFile, good: Sequence[tuple[Unit, Candidate]]) -> Assembled:
+        return self._chosen[file.source.path].assemble(file, good)

@@ -67,9 +67,9 @@ def frame_of(document: Document, around: Iterable[Part]) -> Iterator[int]:
 
 
 def with_blank_lines(whole: Sequence[str], numbers: Iterable[int]) -> list[int]:
-    """Each line brings the blank ones that follow it."""
+    """Each line brings the blank ones that follow it, but for the last."""
     kept = set(numbers)
-    for number in list(kept):
+    for number in sorted(kept)[:-1]:
         while number < len(whole) and number + 1 not in kept and not whole[number].strip():
             kept.add(number := number + 1)
     return sorted(kept)

@@ -1,6 +1,7 @@
 """Any other change: to the definitions that are selected or match, or else to the file."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,11 +16,12 @@ from local_coding_slm.edits.answers import proposal_from
 from local_coding_slm.edits.assignment import Assignment, Only
 from local_coding_slm.edits.judging.names import Files, name_problems
 from local_coding_slm.edits.limits.limiting import check_provable
+from local_coding_slm.edits.proposal import Proposal
+from local_coding_slm.edits.removals import REPLY_TOKENS, question_about, with_reply
 from local_coding_slm.edits.views import view_of
 from local_coding_slm.jobs.files import NO_CHANGE, Assembled, JobFile, Terms, says_no_change
-from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Prompt, Reply, Unit, Verdict
+from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Prompt, Reply, Unclear, Unit, Verdict
 from local_coding_slm.jobs.kinds.excerpt import Excerpt, Hunk, applied, frame_of, lines_of, with_blank_lines
-from local_coding_slm.jobs.loop import with_findings
 from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.languages.import_hint import import_hint
 from local_coding_slm.languages.outline import Part
@@ -30,9 +32,8 @@ from local_coding_slm.workspace.selectors import Lines, joined
 
 # Of an answer's limit. A rewrite needs room for the change too, and the estimate can be low.
 _WHOLE_SHARE, _GROUP_SHARE = 0.75, 0.55
-_LONG_FILE_LINES = 400
 _SHORT_TASK_CHARACTERS = 400
-_SHARED_LINES = 12
+_PARAGRAPH_LINES = 12
 _CUT = Finding("output_limit", "The answer was cut off by its limit.")
 _ABSENT = Finding("left_out", "The answer leaves it out.")
 
@@ -52,14 +53,26 @@ class _File:
         parts = [part for part in document.parts if part.kind in ("import", "package")] if document else []
         return [number for part in parts if document for number in Lines(*document.lines_of(part)).numbers]
 
+    @cached_property
+    def _signatures(self) -> dict[str, str]:
+        parts = self.job.document.definitions if self.job.document else []
+        return {part.short_name: part.name + part.parameters for part in parts}
+
+    def about(self, group: Sequence["Piece"]) -> str:
+        """What the model should know of the lines that it is not shown."""
+        words = dict.fromkeys(word for unit in group for word in re.findall(r"[\w$]+", unit.text))
+        own = {unit.name.rpartition(".")[2] for unit in group}
+        used = [self._signatures[word] for word in words if word in self._signatures and word not in own]
+        return f"That is a part of {self.job.target}." + f" It also defines: {', '.join(used[:20])}." * bool(used)
+
 
 @dataclass(frozen=True, eq=False)
 class Piece(Unit):
     file: _File
     lines: Lines | None = None
     """None for the whole file."""
-    around: tuple[Part, ...] = ()
-    """The types that hold it."""
+    around: tuple[Part, ...] | None = ()
+    """The types that hold it; None for selected lines that cut a definition, and so cannot be read alone."""
     stands_alone: bool = True
     """An import or a loose line seldom makes sense without the code that uses it."""
 
@@ -129,31 +142,25 @@ class Rewrite:
             [view_of(source.path, source.text, source.selection) for source in sources]
             for sources in (assignment.context, assignment.sources)
         )
+        if _is_excerpted(group):
+            shown = [prompts.shown_file(file.target, excerpt.text), group[0].file.about(group)]
         parts = [*context, terms.style and f"Style: {terms.style}", task, *shown, "\n".join(filter(None, closing))]
         question = Message("user", "\n\n".join(filter(None, parts)))
         prompt = Prompt((*assignment.brief.opening("files", terms.only), question), cap)
         if (tokens := budget.estimate_prompt(prompt.messages)) + cap > window:
             message = f"Its prompt is about {tokens:,} tokens, and with {cap:,} for the answer does not fit {window:,}."
             raise budget.too_large(message, "Select a part of the file.")
-        # Only the model can say whether it meant to remove what it left out. Any other failure gets a fresh sample.
-        asked_back = [each for each in earlier if cast(Finding, each.verdict).error == "lost"]
-        return with_findings(prompt, asked_back, window)
+        return prompt
 
     def read(self, group: Sequence[Piece], reply: Reply) -> Sequence[Verdict]:
-        assignment, excerpt = self._assignment(group)
         file = group[0].file
         if reply.is_cut:
             return [_CUT] * len(group)
-        if says_no_change(reply.text) and not assignment.target:
+        if says_no_change(reply.text) and file.job.target == group[0].path:
             return [NotNeeded()] * len(group)
-        proposal = proposal_from(reply.text, assignment)
-        is_discarded = not proposal.changes and bool(proposal.left_out or proposal.draft.kept)
+        proposal, excerpt = self._proposal(group, reply)
         for problem in proposal.problems:
-            # The rest of the file may define what an excerpt lacks.
-            is_elsewhere = problem.kind == "unbound" and file.job.document and file.job.document.called(problem.detail)
-            if problem.kind == "no_change" and is_discarded:
-                return [Finding("discarded", f"{problem}.")] * len(group)
-            if problem.kind != "no_change" and not (is_elsewhere and len(excerpt.numbers) < len(file.lines)):
+            if problem.kind != "no_change":
                 return [Finding(problem.kind, f"{problem}.")] * len(group)
         if stray := next((change.path for change in proposal.changes if change.path != file.job.target), None):
             return [Finding("unasked", f"The answer writes {stray}, not only {file.job.target}.")] * len(group)
@@ -201,6 +208,19 @@ class Rewrite:
             sum(edit.left_out for edit in taken),
         )
 
+    def _proposal(self, group: Sequence[Piece], reply: Reply) -> tuple[Proposal, Excerpt]:
+        file = group[0].file
+        assignment, excerpt = self._assignment(group)
+        proposal = proposal_from(reply.text, assignment)
+        if _is_excerpted(group) and _needs_the_rest(file, excerpt, proposal):
+            assignment, excerpt = self._assignment(group, whole=True)
+            proposal = proposal_from(reply.text, assignment)
+        if doubts := proposal.draft.doubts:
+            if reply.clarification is None:
+                raise Unclear(question_about(doubts), REPLY_TOKENS)
+            proposal = proposal_from(with_reply(reply.text, doubts, reply.clarification), assignment)
+        return proposal, excerpt
+
     def _fault_in(self, file: JobFile, text: str | None) -> Finding | None:
         """Each answer was judged alone, and maybe against an excerpt."""
         path, old = file.source.path, file.source.text
@@ -216,13 +236,13 @@ class Rewrite:
                 return Finding(problem.kind, f"{problem}.")
         return None
 
-    def _assignment(self, group: Sequence[Piece]) -> tuple[Assignment, Excerpt]:
+    def _assignment(self, group: Sequence[Piece], *, whole: bool = False) -> tuple[Assignment, Excerpt]:
         file, terms = group[0].file, self.terms
         source, target, workspace = file.job.source, file.job.target, terms.workspace
         excerpt = Excerpt(file.lines, range(1, len(file.lines) + 1))
         if selection := [unit.lines for unit in group if unit.lines]:
-            if len(file.lines) > _LONG_FILE_LINES:
-                around = {part for unit in group for part in unit.around}
+            if not whole and _is_excerpted(group):
+                around = {part for unit in group for part in unit.around or ()}
                 frame = frame_of(file.job.document, around) if file.job.document else ()
                 numbers = [*file.header, *frame, *(number for lines in selection for number in lines.numbers)]
                 excerpt = Excerpt(file.lines, with_blank_lines(file.lines, numbers))
@@ -243,52 +263,57 @@ class Rewrite:
         ), excerpt
 
 
+def _is_excerpted(group: Sequence[Piece]) -> bool:
+    return all(unit.lines and unit.around is not None for unit in group)
+
+
+def _needs_the_rest(file: _File, excerpt: Excerpt, proposal: Proposal) -> bool:
+    """Whether a name may go, and whether one is defined, only the whole file can tell."""
+    text = proposal.draft.files.get(file.job.target) or excerpt.text
+    changes_imports = not {file.lines[number - 1] for number in file.header} <= set(lines_of(text))
+    names_are_at_issue = any(problem.kind in ("unbound", "import") for problem in proposal.problems)
+    return bool(changes_imports or names_are_at_issue or proposal.removed or proposal.draft.doubts)
+
+
 def _pieces(file: _File) -> Iterator[Piece]:
     """The file's smallest parts, or its paragraphs, as far as they are selected."""
     source, document = file.job.source, file.job.document
-    if document and document.parts:
-        spans = _leaves(document, document.parts, ())
-    else:
-        runs = itertools.groupby(enumerate(file.lines, 1), lambda line: bool(line[1].strip()))
-        paragraphs = ([number for number, _ in run] for has_text, run in runs if has_text)
-        cut = (each[at : at + _SHARED_LINES] for each in paragraphs for at in range(0, len(each), _SHARED_LINES))
-        spans = ((None, Lines(each[0], each[-1]), ()) for each in cut)
+    leaves = list(_leaves(file, document, document.parts, ()) if document and document.parts else _paragraphs(file))
     taken: set[str] = set()
-    found = [(part, lines, around) for part, lines, around in spans]
     for chosen in source.selection or [Lines(1, len(file.lines))]:
-        inside = [each for each in found if chosen.first <= each[1].first and each[1].last <= chosen.last]
-        cuts = (
-            [each for each in found if each not in inside and {*each[1]} & {*chosen.numbers}]
-            if source.selection
-            else []
-        )
-        if cuts or not inside or (source.selection and any(each[2] for each in inside)):
-            holders = [each for each in found if each[1].first <= chosen.last and chosen.first <= each[1].last]
-            # Lines that are not whole definitions stay together, in a definition that parses.
-            inside = [
-                (inside[0][0] if len(inside) == 1 and not cuts else None, chosen, holders[0][2] if holders else ())
-            ]
-        for part, lines, around in inside:
-            name = part.name if part and part.name and part.name not in taken else "lines {}-{}".format(*lines)
+        touched = [
+            each
+            for each in leaves
+            if each.lines and each.lines.first <= chosen.last and chosen.first <= each.lines.last
+        ]
+        if any(number not in chosen.numbers for each in touched for number in each.lines or ()):
+            touched = [Piece(source.path, "", file, chosen, None, stands_alone=False)]
+        for piece in touched:
+            name = piece.name if piece.name and piece.name not in taken else "lines {}-{}".format(*piece.lines or ())
             taken.add(name)
-            yield Piece(source.path, name, file, lines, around, bool(part and part.kind in ("function", "type")))
+            yield replace(piece, name=name)
 
 
-def _leaves(
-    document: Document, parts: Sequence[Part], around: tuple[Part, ...]
-) -> Iterator[tuple[Part | None, Lines, tuple[Part, ...]]]:
-    last = 0
+def _leaves(file: _File, document: Document, parts: Sequence[Part], around: tuple[Part, ...]) -> Iterator[Piece]:
+    path, last = file.job.target, 0
     for part in parts:
-        lines = Lines(*document.lines_of(part))
-        if part.kind == "type" and any(member.kind == "function" for member in part.members):
-            inner = list(_leaves(document, part.members, (*around, part)))
-            if lines.first < inner[0][1].first:
-                yield None, Lines(lines.first, inner[0][1].first - 1), (*around, part)
-                yield from inner
-                continue
-        if lines.last > last:
-            yield part, Lines(max(lines.first, last + 1), lines.last), around
-        last = lines.last
+        first, end = document.lines_of(part)
+        has_methods = part.kind == "type" and any(member.kind == "function" for member in part.members)
+        if has_methods and first < (inside := document.line_at(part.members[0].start)):
+            yield Piece(path, part.name, file, Lines(first, inside - 1), (*around, part), stands_alone=False)
+            yield from _leaves(file, document, part.members, (*around, part))
+        elif end > last:
+            yield Piece(
+                path, part.name, file, Lines(max(first, last + 1), end), around, part.kind in ("function", "type")
+            )
+        last = end
+
+
+def _paragraphs(file: _File) -> Iterator[Piece]:
+    for has_text, run in itertools.groupby(range(1, len(file.lines) + 1), lambda at: bool(file.lines[at - 1].strip())):
+        numbers = list(run) * has_text
+        for first in numbers[::_PARAGRAPH_LINES]:
+            yield Piece(file.job.target, "", file, Lines(first, min(first + _PARAGRAPH_LINES - 1, numbers[-1])))
 
 
 def _by_unit(group: Sequence[Piece], hunks: Iterable[Hunk]) -> dict[Piece, list[Hunk]]:

@@ -3,14 +3,13 @@
 import asyncio
 import json
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, ValidationError
 
@@ -22,6 +21,7 @@ from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Paths, Request, Words
 from local_coding_slm.config.host import TIERS
 from local_coding_slm.config.settings import Settings
+from local_coding_slm.edits.narrowing import kind_asked, narrowing_note
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.batch import Batch
 from local_coding_slm.jobs.files import Terms
@@ -36,6 +36,9 @@ from local_coding_slm.patches.patch import Patch
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.tasks.batch.reply import batch_reply, exit_code, in_words
 from local_coding_slm.workspace.root import Workspace, find_workspace
+
+if TYPE_CHECKING:
+    import regex
 
 # With a source and its target, that makes the twelve files of one request.
 MAX_CONTEXT_FILES = 10
@@ -76,13 +79,14 @@ class BatchWork:
         self._deadline = options.minutes and time.monotonic() + 60 * options.minutes
         texts = {name: getattr(request, name) for name in ("task", "style", "target", "matching")}
         context = gather(texts, [FileArgument(path=path) for path in request.context], MAX_CONTEXT_FILES, workspace)
-        only = None if request.only == "any" else request.only
-        self._is_narrowed = False
-        if request.missing and (only not in ("comments", "annotations") or request.target.strip()):
-            raise refusal(
-                "`missing` needs a job of comments or annotations.", "Set `only` to one of them, with no target."
-            )
-        task, matching = self._workspace.relative_in(request.task), _pattern(request.matching)
+        self._narrowed = None if request.only or request.target.strip() else kind_asked(request.task)
+        only = None if request.only == "any" else request.only or self._narrowed
+        if request.missing and only not in ("comments", "annotations") and not request.target.strip():
+            raise refusal("`missing` needs a job of comments, annotations or tests.", "Set `only` or `target`.")
+        task, matching = (
+            self._workspace.relative_in(request.task),
+            _pattern(request.matching) if request.matching else None,
+        )
         self._terms = Terms(task, self._workspace, tuple(context), request.style, only, matching, request.missing)
         self._plan = plan_batch(self._workspace, request.files, request.target.strip(), narrows=self._terms.narrows)
         roots, shown = list(map(str, self._workspace.folders.values())), [file.exact for file in context]
@@ -132,10 +136,7 @@ class BatchWork:
             done = f"The {len(patch.changes)} changed so far, of {len(paths)} files, are patch {patch.id}."
             self._recorder.kept_partial_work(f"{done} {GO_ON}")
         summary, notes = batch_reply(record.id, batch, patch, stop, self._settings.folders)
-        if self._is_narrowed:
-            notes.insert(
-                0, f'It ran as only: "{self._terms.only}", which the task asks for; only: "any" turns that off.'
-            )
+        notes = [narrowing_note(self._narrowed), *notes] if self._narrowed else notes
         record.result, record.exit_code = summary | {"notes": "\n".join(notes)}, exit_code(summary)
         record.text = "\n".join([*in_words(summary), *notes])
         return Answer(json.dumps(summary, ensure_ascii=False), tuple(notes))
@@ -195,8 +196,11 @@ async def own_batch(
     return works[0].record
 
 
-def _pattern(matching: str) -> re.Pattern[str] | None:
+def _pattern(matching: str) -> "regex.Pattern[str]":
+    # Unlike `re`, it can be given a time limit. Imported here to keep it out of the server's start.
+    import regex
+
     try:
-        return re.compile(matching, re.MULTILINE) if matching else None
-    except (re.error, OverflowError, RecursionError) as error:
+        return regex.compile(matching, regex.MULTILINE)
+    except (regex.error, OverflowError, RecursionError) as error:
         raise refusal(f"`matching` is no regular expression: {error}.", "Put a backslash before ( [ * and ?.") from None
