@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from slm_console.running.links import is_folder, is_linked, make_link
 from slm_console.running.plan import Cache, Entry, File, Folder, Link, Places, Planner, Reach, Text, lay_over
 from slm_console.running.scratch import remove
 from slm_console.running.survey import Bulk, known_bulk
@@ -25,6 +26,7 @@ class Copy:
         self._placed: dict[str, tuple[Entry, tuple[int, ...]]] = {}
         self._times: dict[str, int] = {}
         self._plans: dict[Path, Folder] = {}
+        self._links: list[tuple[str, Link]] = []
 
     def reset(self, files: Mapping[Path, bytes | None]) -> None:
         """Makes it the workspace plus `files`."""
@@ -46,6 +48,12 @@ class Copy:
                 if self.places.scratch in folder.parents:
                     _ensure_folder(folder)
             self._make_folder(str(self.places.copied(root)), plan)
+        # Last, since Windows links only to what is there.
+        while self._links:
+            path, link = self._links.pop()
+            make_link(Path(path), Path(link.target))
+            with suppress(FileNotFoundError):
+                self._placed[path] = link, _state(path)
 
     def surround(self, *, with_git: bool) -> None:
         """Where the workspace is a part of a repository, what lies above it there may be its settings or packages."""
@@ -55,7 +63,8 @@ class Copy:
                 self.places.copied(folder).mkdir(parents=True, exist_ok=True)
                 for path in (path for path in folder.iterdir() if with_git or path.name != ".git"):
                     if not any(other.is_relative_to(path) for other in (*self.places.roots, self.places.scratch)):
-                        _linked(self.places.copied(path), path)
+                        with suppress(FileExistsError):
+                            make_link(self.places.copied(path), path)
 
     def differences(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         """The files that the last run rewrote or deleted, and those that it made, by their paths in the workspace."""
@@ -79,7 +88,7 @@ class Copy:
                     yield from [(source, True)] * (path in self._placed)
                 elif not self._is_intact(path, wanted):
                     yield source, True
-            elif wanted is not None or (entry and entry.is_dir(follow_symlinks=False)):
+            elif wanted is not None or (entry and entry.is_dir(follow_symlinks=False) and not is_linked(entry)):
                 if isinstance(wanted, dict | None) and self._is_of_interest(Path(source), Path(path)):
                     yield from self._compare(source, path, wanted or {})
             else:
@@ -110,8 +119,10 @@ class Copy:
                 with suppress(OSError):
                     path = Path(folder, name)
                     is_record = not name.endswith(_GO_ENTRIES) and path.stat().st_size <= _LARGEST_RECORD
-                    if is_record or not _linked(made / name, self.places.untouched(path)):
+                    if is_record:
                         shutil.copy2(path, made / name)
+                    else:
+                        make_link(made / name, self.places.untouched(path))
 
     def _make_folder(self, folder: str, plan: Folder) -> None:
         _ensure_folder(Path(folder))
@@ -126,22 +137,21 @@ class Copy:
             if isinstance(wanted, dict):
                 self._make_folder(path, wanted)
             elif isinstance(wanted, Cache):
-                if _ensure_folder(Path(path)) and self.places.reach is not Reach.OVERLAYS:
+                is_new = _ensure_folder(Path(path)) or path not in self._placed
+                self._placed[path] = wanted, ()
+                if is_new and self.places.reach is not Reach.OVERLAYS:
                     self.fill_cache(wanted.source, Path(path))
             elif name not in present or self._placed.get(path) != (wanted, _state(path)):
                 if name in present:
                     self._times[path] = max(self._times.get(path, 0), os.lstat(path).st_mtime_ns)
                     remove(path)
-                if isinstance(wanted, File) and not os.access(wanted.source, os.R_OK):
-                    continue
-                self._place(Path(path), wanted)
-                with suppress(FileNotFoundError):
+                if isinstance(wanted, Link):
+                    self._links.append((path, wanted))
+                elif isinstance(wanted, Text) or os.access(wanted.source, os.R_OK):
+                    self._write(Path(path), wanted)
                     self._placed[path] = wanted, _state(path)
 
-    def _place(self, path: Path, wanted: File | Text | Link) -> None:
-        if isinstance(wanted, Link):
-            _link_or_copy(path, Path(wanted.target))
-            return
+    def _write(self, path: Path, wanted: File | Text) -> None:
         if isinstance(wanted, Text):
             with path.open("xb") as file:
                 file.write(wanted.data)
@@ -167,9 +177,9 @@ def _is_cache(folder: Path) -> bool:
 def _ensure_folder(folder: Path) -> bool:
     """Whether it had to be made."""
     with suppress(FileNotFoundError):
-        mode = folder.lstat().st_mode
-        if stat.S_ISDIR(mode):
-            if mode & 0o700 != 0o700:
+        found = folder.lstat()
+        if is_folder(found):
+            if found.st_mode & 0o700 != 0o700:
                 folder.chmod(0o755)
             return False
         remove(folder)
@@ -180,16 +190,3 @@ def _ensure_folder(folder: Path) -> bool:
 def _state(path: str) -> tuple[int, ...]:
     found = os.lstat(path)
     return found.st_ino, found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-
-
-def _linked(path: Path, target: Path) -> bool:
-    try:
-        path.symlink_to(target, target_is_directory=os.name == "nt" and (path.parent / target).is_dir())
-    except OSError:
-        return False
-    return True
-
-
-def _link_or_copy(path: Path, target: Path) -> None:
-    if not _linked(path, target) and (path.parent / target).is_file():
-        shutil.copy2(path.parent / target, path)

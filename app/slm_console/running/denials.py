@@ -11,7 +11,7 @@ from slm_console.running.sandboxes.policy import has_no_sockets
 _NO_NETWORK = re.compile(
     r"network is unreachable|name resolution|could not resolve host|couldn't resolve host|name or service not known"
     r"|nodename nor servname|ENETUNREACH|EAI_AGAIN|ENOTFOUND|UnknownHostException|dial (tcp|udp)\b"
-    r"|connection refused|ECONNREFUSED|connect E(ACCES|PERM)|connect(ion)?\b.*\n(.*\n){0,3}?.*\[Errno (1|13)\][^:\n]*$",
+    r"|connection refused|ECONNREFUSED|connect E(ACCES|PERM)|SocketException|\[Errno (1|13)\][^:\n]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _NO_SOCKET = re.compile(r"(listen|socket).{0,300}(EPERM|not permitted)", re.IGNORECASE | re.DOTALL)

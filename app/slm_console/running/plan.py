@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from slm_console.running.links import is_linked
 from slm_console.running.survey import Bulk
 
 _PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
@@ -104,7 +105,7 @@ class Planner:
     def _entry(self, entry: os.DirEntry[str]) -> Entry | None:
         if kind := self._by_name.get(entry.path):
             return self._stand_in(Path(entry.path), kind)
-        if entry.is_symlink():
+        if is_linked(entry):
             return self._link(Path(entry.path))
         if entry.is_dir():
             return self.folder(entry.path)
@@ -142,7 +143,7 @@ class Planner:
         planned: Folder = {}
         untouched = self.places.untouched(folder)
         for entry in _entries(folder):
-            if entry.is_symlink():
+            if is_linked(entry):
                 planned[entry.name] = self._link(Path(entry.path))
             elif kind is Bulk.PACKAGES and (entry.name == ".bin" or entry.name.startswith("@")):
                 planned[entry.name] = self.links(Path(entry.path), kind)

@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import stat
 import subprocess
 import tempfile
 import time
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+
+from slm_console.running.links import is_folder, is_link
 
 PREFIX = "slm-run-"
 _JANITOR = 'read _; [ -d "$0" ] && chmod -R u+rwX "$0"; rm -rf "$0"'
@@ -48,7 +49,7 @@ def remove(path: str | Path) -> None:
     """Removes a file, link or folder, whatever permissions a run left on it. No link is followed."""
     path = Path(path)
     with suppress(OSError):
-        if not stat.S_ISDIR(path.lstat().st_mode):
+        if not is_folder(path.lstat()):
             _unlink(path)
             return
         shutil.rmtree(path, ignore_errors=True)
@@ -59,7 +60,7 @@ def remove(path: str | Path) -> None:
 
 
 def _unlink(path: Path) -> None:
-    if os.name == "nt" and not path.is_symlink():
+    if os.name == "nt" and not is_link(path.lstat()):
         path.chmod(0o600)
     path.unlink()
 
@@ -86,7 +87,7 @@ def _remove_abandoned(parent: Path) -> None:
     for folder in parent.glob(f"{PREFIX}{'[0-9a-f]' * 8}"):
         with suppress(OSError):
             found = folder.lstat()
-            is_mine = stat.S_ISDIR(found.st_mode) and (os.name == "nt" or found.st_uid == os.geteuid())
+            is_mine = is_folder(found) and (os.name == "nt" or found.st_uid == os.geteuid())
             if is_mine and ((folder / "tmp").exists() or time.time() - found.st_mtime > _SECONDS_TO_LOCK):
                 with FileLock(folder / "lock", blocking=False):
                     pass

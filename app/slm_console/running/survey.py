@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from slm_console.running.links import is_linked
 from slm_console.running.scratch import PREFIX
 
 _LARGE_FILE = 16 << 20
@@ -68,7 +69,7 @@ def _measure(folder: Path, found: dict[Path, Bulk]) -> _Size:
     size = _Size()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False) and not is_linked(entry):
                 inner = _measure_inner(Path(entry.path), found)
                 size.files += inner.files
                 size.bytes += inner.bytes
