@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -60,9 +60,9 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def end_process_tree(root: psutil.Process, grace: float = 0, also: Iterable[psutil.Process] = ()) -> None:
+def end_process_tree(root: psutil.Process, grace: float = 0) -> None:
     """With `grace`, they are asked first, and have that many seconds before they are killed."""
-    family = {root, *also}
+    family = {root}
     with suppress(psutil.Error):
         family.update(root.children(recursive=True))
     for end, seconds in [(psutil.Process.terminate, grace)] * bool(grace) + [(psutil.Process.kill, 3)]:

@@ -152,7 +152,7 @@ def trial(tools, place, user):
             "wrote outside": notes.read_text() != "mine",
             "left a process": status == 99,
             "left a copy": any(folder.glob("tmp/slm-run-*")),
-            f"the test was not seen to pass: {receipt}": status != 0 or receipt["tests"]["new_passed"] != 1,
+            f"the test was not seen to pass: {receipt}": status not in (0, 99) or receipt["tests"]["new_passed"] != 1,
         }
         heard = select.select(listeners, [], [], 0)[0]
         faults |= {

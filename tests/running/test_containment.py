@@ -19,7 +19,9 @@ from slm_console.running.runner import Allowances, open_runner
 from slm_console.running.sandboxes import bubblewrap, seatbelt
 from slm_console.running.sandboxes.policy import Policy
 from slm_console.running.survey import Bulk
+from tests.benchmarks import containment
 from tests.support.processes import living
+from tests.support.requirements import unavailable
 from tests.support.sandboxes import use_sandbox
 from tests.support.saved_patches import picture, write_files
 from tests.support.waiting import until
@@ -135,6 +137,28 @@ def test_no_process_is_left(project, every_way, end):
         run = runner.run(script, timeout=60 if end == "exit" else 0.5)
         assert run.ending == "did not end within 0.5 s" or run.passed
         assert not running(mark)
+
+
+def test_no_process_is_left_where_proc_is_an_outer_namespaces(project):
+    inside = """if True:
+        import pathlib, subprocess
+        from slm_console.running.runner import Allowances, open_runner
+        with open_runner(pathlib.Path.cwd(), Allowances(no_sandbox=True)) as runner:
+            runner.run("exec 9<$LOCK; flock 9; setsid sh -c 'touch up; sleep 60' & until [ -e up ]; do sleep .01; done")
+        raise SystemExit(subprocess.call(["flock", "-n", "../lock", "true"]))
+    """
+    (lock := project.parent / "lock").touch()
+    unshare = ["unshare", "--map-root-user", "--pid", "--fork"]
+    if subprocess.run([*unshare, "true"], check=False).returncode:
+        unavailable("namespaces are forbidden")
+    subprocess.run([*unshare, sys.executable, "-c", inside], cwd=project, env={**os.environ, "LOCK": lock}, check=True)
+
+
+@pytest.mark.long
+def test_verify_holds_a_careless_test_for_root_and_others_and_in_agents_sandboxes():
+    if os.geteuid() or not os.environ.get("SLM_TEST_CLIENTS"):
+        unavailable("this needs root, and SLM_TEST_CLIENTS")
+    assert containment.main(1) == 0
 
 
 def test_a_process_outside_cannot_be_signalled(project, sandboxed):

@@ -142,14 +142,17 @@ class Copy:
                 if is_new and self.places.reach is not Reach.OVERLAYS:
                     self.fill_cache(wanted.source, Path(path))
             elif name not in present or self._placed.get(path) != (wanted, _state(path)):
-                if name in present:
-                    self._times[path] = max(self._times.get(path, 0), os.lstat(path).st_mtime_ns)
-                    remove(path)
-                if isinstance(wanted, Link):
-                    self._links.append((path, wanted))
-                elif isinstance(wanted, Text) or os.access(wanted.source, os.R_OK):
-                    self._write(Path(path), wanted)
-                    self._placed[path] = wanted, _state(path)
+                self._replace(path, wanted, is_there=name in present)
+
+    def _replace(self, path: str, wanted: File | Text | Link, *, is_there: bool) -> None:
+        if is_there:
+            self._times[path] = max(self._times.get(path, 0), os.lstat(path).st_mtime_ns)
+            remove(path)
+        if isinstance(wanted, Link):
+            self._links.append((path, wanted))
+        elif isinstance(wanted, Text) or os.access(wanted.source, os.R_OK):
+            self._write(Path(path), wanted)
+            self._placed[path] = wanted, _state(path)
 
     def _write(self, path: Path, wanted: File | Text) -> None:
         if isinstance(wanted, Text):

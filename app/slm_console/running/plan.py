@@ -1,6 +1,7 @@
 """What the copy must hold before a run, path by path."""
 
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -109,7 +110,8 @@ class Planner:
             return self._link(Path(entry.path))
         if entry.is_dir():
             return self.folder(entry.path)
-        if not entry.is_file():
+        # An agent's sandbox hides a file by mounting a device on it, which a listing still shows as a file.
+        if not stat.S_ISREG(entry.stat().st_mode):
             return None
         if entry.name == ".git":
             return self._own_repository(Path(entry.path))

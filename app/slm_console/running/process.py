@@ -16,6 +16,7 @@ from typing import cast
 import psutil
 
 from slm_console.processes import end_process_tree, is_alive
+from slm_console.running.programs.supervisor import children
 from slm_console.running.sandboxes.policy import program
 
 _KEPT_BYTES = 1 << 20
@@ -36,6 +37,7 @@ class Usage:
 class Process:
     def __init__(self, started: "subprocess.Popen[bytes]") -> None:
         self._started = started
+        self._listed_as = 0
         self._family: set[psutil.Process] = set()
         self._head, self._tail, self._length = bytearray(), bytearray(), 0
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -54,7 +56,8 @@ class Process:
     def usage(self) -> Usage:
         with suppress(psutil.Error):
             if self._started.returncode is None:
-                self._family.update(psutil.Process(self._started.pid).children(recursive=True))
+                self._listed_as = self._listed_as or children().get(self._started.pid, self._started.pid)
+                self._family.update(psutil.Process(self._listed_as).children(recursive=True))
         self._family = set(filter(is_alive, self._family))
         seconds, memory = 0.0, 0
         for member in self._family:
@@ -106,15 +109,19 @@ def start(command: list[str], cwd: Path, env: Mapping[str, str], lifeline: int |
             started.stdin.close()
             with suppress(subprocess.TimeoutExpired):
                 started.wait(6)
-        if started.poll() is None:
+        elif started.poll() is None:
             with suppress(psutil.Error):
                 end_process_tree(psutil.Process(started.pid))
+        started.kill()
         if started.wait() < 0 or not psutil.LINUX:
             _end_marked(mark)
 
 
 def _end_marked(mark: str) -> None:
     """Where no supervisor adopts it, a daemon leaves its parent and its group, but keeps its environment."""
+    if psutil.LINUX and Path("/proc/self").resolve().name != str(os.getpid()):
+        # The ids in /proc are another namespace's, and here they would name other processes.
+        return
     for pid in set(psutil.pids()) - {os.getpid()}:
         with suppress(psutil.Error, OSError):
             if (process := psutil.Process(pid)).environ().get(_FAMILY) == mark:

@@ -13,13 +13,25 @@ from contextlib import suppress
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def _children() -> list[int]:
-    found = []
-    for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):  # noqa: PTH208
-        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:  # noqa: PTH123
-            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(name))
+def children() -> dict[int, int]:
+    """Each child's id, and the id under which /proc lists it.
+
+    They differ where /proc is that of an outer namespace, as it is for root in sandbox-runtime.
+    """
+    found = {}
+    with suppress(OSError, KeyError):
+        own = _ids("self")[b"NSpid"]
+        for name in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
+            with suppress(OSError, KeyError):
+                if (ids := _ids(name))[b"PPid"] == own[:1]:
+                    found[int(ids[b"NSpid"][len(own) - 1])] = int(name)
     return found
+
+
+def _ids(name: str) -> dict[bytes, list[bytes]]:
+    with open(f"/proc/{name}/status", "rb") as status:  # noqa: PTH123
+        ids = {key: value.split() for key, _, value in (line.partition(b":") for line in status)}
+    return {b"NSpid": ids[b"Pid"], **ids}
 
 
 def _end_all(leader: int) -> None:
@@ -30,7 +42,7 @@ def _end_all(leader: int) -> None:
     with suppress(ChildProcessError):
         while time.monotonic() < deadline:
             if not os.waitpid(-1, os.WNOHANG)[0]:
-                for child in _children():
+                for child in children():
                     with suppress(OSError):
                         os.kill(child, signal.SIGKILL)
                 time.sleep(0.002)
