@@ -1,5 +1,6 @@
 """Whatever form an answer has, its whole tests join the file, run, and leave the older ones as they were."""
 
+import ast
 import shutil
 import subprocess
 import sys
@@ -95,6 +96,15 @@ def test_the_obvious_imports_are_added_and_the_file_runs(tmp_path):
     first += "    assert fee(Fraction(math.pi)) == 5\n"
     project.written(first, "def test_it():\n    assert ship.free() == 0\n")
     assert "2 passed" in project.run(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider")
+
+
+@pytest.mark.parametrize("width", [1, 40])
+def test_a_new_file_imports_its_subject_once(tmp_path, width):
+    names = ["b" * width, "a" * width]
+    project = Project(tmp_path, {"ship.py": "".join(FEE.replace("fee", name) for name in names)}, "test_ship.py")
+    text = project.written(*(HEAVY.replace("fee", name) for name in names))
+    [imported] = [node for node in ast.parse(text).body if isinstance(node, ast.ImportFrom)]
+    assert [each.name for each in imported.names] == sorted(names)
 
 
 @pytest.mark.parametrize("answer", ["No tests are needed.", FEE, "def test_a():\n    assert price(1)\n"])
@@ -260,6 +270,26 @@ def test_go_gets_its_package_and_loses_the_imports_that_would_not_compile(tmp_pa
     test = shape.replace("NAME", "Fee").replace("N", "2")
     answer = 'package ship_test\n\nimport "fmt"\nimport "example.com/ship"\n\n' + test.replace(" Fee(", " ship.Fee(")
     assert Project(tmp_path, {"ship.go": code}, target).written(answer) == top + test
+
+
+def test_rust_uses_its_crate_and_not_its_parent(tmp_path):
+    code, target, _, _, shape = SUITES["src/lib.rs"]
+    test = shape.replace("NAME", "heavy").replace("N", "2")
+    project = Project(tmp_path, {"src/lib.rs": code, "Cargo.toml": '[package]\nname = "post-fees"\n'}, target)
+    assert project.written(f"use super::*;\n\n{test}") == f"use post_fees::*;\n\n{test}"
+
+
+def test_java_gets_its_package_its_class_and_the_imports_of_its_junit(tmp_path):
+    files = {
+        "src/post/Fee.java": "package post;\n\n" + SUITES["Fee.java"][0],
+        "pom.xml": "<artifactId>junit</artifactId>",
+    }
+    text = Project(tmp_path, files, "test/post/FeeTest.java").written(
+        "@Test\npublic void one() {\n    assertEquals(1, Fee.of(1));\n}\n"
+    )
+    assert text.startswith(
+        "package post;\n\nimport org.junit.Test;\nimport static org.junit.Assert.*;\n\npublic class FeeTest {\n"
+    )
 
 
 def test_a_java_main_calls_the_new_one(tmp_path):

@@ -31,7 +31,6 @@ LIMITS = {
     "annotations": "Change only type annotations, and import what they need. Keep the code exactly as it is.",
     "additions": "Only add lines. Keep every line that is there exactly as it is.",
 }
-REPAIR = "That answer cannot be used: {}. Reply again in the same form, with that put right."
 
 
 def fence_for(text: str) -> str:

@@ -61,8 +61,19 @@ class Document:
 
     def called(self, name: str) -> list[Part]:
         """By its whole name, or else by the end of it."""
-        exact = [part for part in self.definitions if part.name == name]
-        return exact or [part for part in self.definitions if part.is_called(name)]
+        namesakes = self._by_short_name.get(name.rpartition(".")[2], [])
+        return [part for part in namesakes if part.name == name] or [part for part in namesakes if part.is_called(name)]
+
+    @cached_property
+    def _by_short_name(self) -> dict[str, list[Part]]:
+        found: dict[str, list[Part]] = {}
+        for part in self.definitions:
+            found.setdefault(part.short_name, []).append(part)
+        return found
+
+    @cached_property
+    def tests(self) -> list[Part]:
+        return list(filter(self.is_test, self.definitions))
 
     def nested_in(self, function: Part) -> list[Part]:
         """The definitions inside a function, which the outline leaves out."""

@@ -69,7 +69,7 @@ def remaining_uses(comparisons: Sequence[Comparison], documents: Mapping[str, Do
 
 
 def _use_of(document: Document, name: str, owners: set[str] | None, is_member: bool) -> int | None:
-    if name not in document.text:
+    if name not in document.used_names and not any(name in document.source(part) for part in document.imports):
         return None
     # Where scopes are known, a bare name that is gone shows as unbound or as a dead import.
     bare_counts = document.language is not PYTHON and document.language not in SCRIPTS

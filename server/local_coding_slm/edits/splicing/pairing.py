@@ -132,11 +132,15 @@ class Pairing:
         """A definition is renamed if its body is the same but for the names that came and went."""
         new = [part for part in new if part.is_definition and part not in self.ambiguous]
         mandate = self._mandate
-        if not (old and new) or len(old) * len(new) > _MOST_COMPARISONS:
+        if not (old and new):
             return
         masked = {part.short_name for part in (*old, *new)}
         # In a partial answer, a definition like an absent one may just as well be new.
         is_whole = len(old) <= len(new)
+        if len(old) * len(new) > _MOST_COMPARISONS:
+            if is_whole:
+                self._pair_equal(old, new, lambda document, part: tuple(_masked(document, part, masked)))
+            return
         bodies = {part: _masked(self.old, part, masked) for part in old}
         scores = []
         for after in new:
@@ -144,16 +148,16 @@ class Pairing:
             for before in old:
                 if before.short_name != after.short_name and before.kind == after.kind:
                     score, asked = likeness(bodies[before], body), mandate.names(before) and mandate.names(after)
-                    if asked:
-                        is_renamed = score == 1 or (score > _ALIKE and is_whole and repeats_others)
-                    else:
-                        same = score == 1 or (score > _ALIKE and shape(self.old, before) == shape(self.new, after))
-                        is_renamed = same and is_whole and not mandate.names(after)
-                    if is_renamed:
+                    if self._is_renamed(before, after, score, is_whole=is_whole, repeats_others=repeats_others):
                         scores.append((-score - asked, before.start, after.start, before, after))
         for *_, before, after in sorted(scores, key=lambda row: row[:3]):
             if before not in self.now and after not in self.was:
                 self._join(before, after)
+
+    def _is_renamed(self, old: Part, new: Part, score: float, *, is_whole: bool, repeats_others: bool) -> bool:
+        if not self._mandate.names(new):
+            return is_whole and (score == 1 or (score > _ALIKE and shape(self.old, old) == shape(self.new, new)))
+        return self._mandate.names(old) and (score == 1 or (score > _ALIKE and is_whole and repeats_others))
 
 
 def shape(document: Document, part: Part) -> list[str]:

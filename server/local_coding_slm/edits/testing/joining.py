@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from local_coding_slm.edits.splicing.imports import with_added_imports
@@ -23,6 +24,13 @@ def with_tests(old: Document, blocks: Iterable[str]) -> str:
     return joiner.text()
 
 
+def are_all_there(old: Document, block: Document) -> bool:
+    """Whether the file has each of the block's tests already."""
+    bodies = [block.code(*part.body) for part in block.tests if part.body]
+    namesakes = (each for part in block.tests for each in old.called(part.short_name) if each.body)
+    return bool(bodies) and {old.code(*each.body) for each in namesakes if each.body}.issuperset(bodies)
+
+
 def is_main_block(document: Document, part: Part) -> bool:
     return part.kind == "statement" and bool(_RUNS_THE_TESTS.match(document.text, part.head))
 
@@ -42,6 +50,7 @@ class _Joiner:
         self._names = {part.name for part in old.definitions}
         self._known = {_identity(old, part, part.scope) for part in old.all_parts}
         self._imports: dict[str, None] = {}
+        self._clashes: Counter[str] = Counter()
         self._swaps: list[Swap] = []
         self._ends = {None: _last_before_main(old)} | {
             part: (part.members or [None])[-1] for part in self._types.values()
@@ -94,8 +103,10 @@ class _Joiner:
     def _free_name(self, part: Part, owner: Part | None) -> str:
         scope, name = f"{owner.name}." if owner else "", part.short_name
         joint = " " if " " in name else "_" * ("_" in name or name[-1].isdigit())
-        names = itertools.chain([name], (f"{name}{joint}{number}" for number in itertools.count(2)))
-        free = next(each for each in names if scope + each not in self._names)
+        free = name
+        while scope + free in self._names:
+            self._clashes[name] += 1
+            free = f"{name}{joint}{self._clashes[name] + 1}"
         self._names.add(scope + free)
         return free
 

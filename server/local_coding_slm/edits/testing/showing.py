@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.outline import Part
@@ -60,13 +61,17 @@ def _is_public(document: Document, part: Part) -> bool:
     if name.startswith(("_", "#")) or re.search(r"\b(private|protected|fileprivate)\b", opening):
         return False
     if language in SCRIPTS and not part.scope:
-        exported = (
-            found[0] for found in re.finditer(r"\bexports\b[^;]*|\bexport (default \w+|\{[^}]*)", document.text)
-        )
-        return opening.startswith("export") or any(re.search(rf"\b{re.escape(name)}\b", text) for text in exported)
+        return opening.startswith("export") or name in _exported(document)
     if language.name == "Rust":
         return part.kind == "type" or opening.startswith("pub")
     return name[0].isupper() if language.name == "Go" else True
+
+
+@lru_cache(maxsize=1)
+def _exported(document: Document) -> set[str]:
+    """The names that a script exports apart from their definitions."""
+    listed = re.findall(r"\bexports\b[^;]*|\bexport (?:default \w+|\{[^}]*)", document.text)
+    return set(re.findall(r"[\w$]+", " ".join(listed)))
 
 
 def _in_short(document: Document, part: Part) -> str:

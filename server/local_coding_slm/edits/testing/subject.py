@@ -18,6 +18,7 @@ from local_coding_slm.languages.rewriting import Swap, removal, swapped
 from local_coding_slm.languages.table import PYTHON, SCRIPTS
 
 _TEST_LIBRARIES = ("pytest", "hypothesis")
+_LONGEST_LINE = 88
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,20 @@ class Subject:
             language,
             re.sub(r"\n{3,}(?=import)", "\n\n", with_added_imports(block, offered, offered.imports)).lstrip("\n"),
         )
+
+    def with_one_import(self, text: str) -> str:
+        """Each unit's tests bring an import of their own name, and a person would write one for all."""
+        before, _, after = self.import_of(["NAMES"]).partition("NAMES")
+        pattern = re.compile(rf"^{re.escape(before)}([\w$, ]+){re.escape(after)}\n", re.MULTILINE)
+        found = [each for each in pattern.finditer(text) if each[0] not in self.old.text]
+        names = ", ".join(sorted(name.strip() for each in found for name in each[1].split(",")))
+        if len(found) < 2:
+            return text
+        if len(before + names + after) > _LONGEST_LINE:
+            listed = "".join(f"\n    {name}," for name in names.split(", ")) + "\n"
+            names = f"({listed})" if self.source.language is PYTHON else listed
+            before, after = (before, after) if self.source.language is PYTHON else (before.rstrip(), after.lstrip())
+        return swapped(text, [Swap(*each.span(), f"{before}{names}{after}\n" * (each is found[0])) for each in found])
 
     def unbound(self, block: Document) -> set[str]:
         """Where the language lets that be known. What the test file has will be there too."""
@@ -172,8 +187,8 @@ class Subject:
 
     def _wanted_in_python(self, used: set[str]) -> Iterator[str]:
         own = used & self.names
-        for part in self.source.parts:
-            for each in bindings_of(self.source, part) if part.kind == "import" else ():
+        for part in self.source.imports:
+            for each in bindings_of(self.source, part):
                 lead = self.source.text[part.code_start : part.end].partition("import")[0]
                 if each.name in used - own and not lead.startswith("from ."):
                     yield f"{lead}import {self.source.text[each.start : each.end]}"

@@ -37,7 +37,7 @@ def tests_of(document: Document) -> list[Part]:
     asserting = [
         part for part in scripted if _ASSERTS.search(document.source(part)) and not is_main_block(document, part)
     ]
-    return [*filter(document.is_test, document.definitions), *asserting]
+    return [*document.tests, *asserting]
 
 
 def _without_users(block: Document, names: set[str]) -> Document:

@@ -74,7 +74,7 @@ def _in_its_class(block: Document, name: str, framework: Framework) -> Document:
         loose = [part for part in block.parts if block.is_test(part) or (takes_helpers and part.kind == "function")]
         loose = [part for part in loose if " " not in part.name]
         swaps = [removal(block, part.start, part.end) for part in loose]
-        members = "\n\n".join(f"    {_as_member(block, part)}" for part in loose)
+        members = "\n\n".join(_as_member(block, part) for part in loose)
     if holder and language.name == "Java" and not holder.scope and any(map(block.is_test, holder.members)):
         # The compiler wants the class to have its file's name.
         swaps += [Swap(each.start, each.end, name) for each in block.between(0, end) if each.text == holder.short_name]
@@ -88,5 +88,6 @@ def _in_its_class(block: Document, name: str, framework: Framework) -> Document:
 
 
 def _as_member(block: Document, part: Part) -> str:
-    text = reindented(block, part.start, part.end, "    ")
+    margin = "  " if block.language.name == "Ruby" else "    "
+    text = margin + reindented(block, part.start, part.end, margin)
     return text.replace(f"{part.name}()", f"{part.name}(self)", 1) if block.language is PYTHON else text

@@ -16,7 +16,7 @@ from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.prompts import fenced
 from local_coding_slm.edits.selection import parts_touched
 from local_coding_slm.edits.testing.frameworks import framework_for
-from local_coding_slm.edits.testing.joining import with_tests
+from local_coding_slm.edits.testing.joining import are_all_there, with_tests
 from local_coding_slm.edits.testing.showing import public_definitions, shown_for_testing
 from local_coding_slm.edits.testing.subject import Subject
 from local_coding_slm.edits.testing.taking import tests_in, tests_of
@@ -105,13 +105,12 @@ class Tests:
         except Unusable as reason:
             return [Finding("output_limit" if reply.is_cut else "unreadable", f"The answer cannot be used: {reason}.")]
         old = unit.subject.old
-        if old.parts and len(tests_of(parsed(old.language, with_tests(old, [block])))) == len(tests_of(old)):
-            return [NotNeeded()]
-        return [Candidate(block)]
+        return [NotNeeded() if are_all_there(old, parsed(old.language, block)) else Candidate(block)]
 
     def assemble(self, file: JobFile, good: Sequence[tuple[TestedUnit, Candidate]]) -> Assembled:
         old, blocks = good[0][0].subject.old, [candidate.text for _, candidate in good]
         text = with_tests(old, blocks) if old.text.strip() else with_tests(parsed(old.language, blocks[0]), blocks[1:])
+        text = good[0][0].subject.with_one_import(text)
         if fault := new_syntax_error(file.target, old.text, text):
             refusal = Finding("syntax", f"Its tests do not parse in {file.target}: {fault.message}.")
             return Assembled(old.text, dict.fromkeys((unit for unit, _ in good), refusal))
@@ -192,8 +191,8 @@ def distinct_targets(targets: Mapping[str, str], workspace: Workspace) -> dict[s
 
 def _form_of_tests(subject: Subject, fence: str) -> str:
     old = subject.old
-    examples = [old.source(part) for part in tests_of(old) if part.end - part.start <= _LONGEST_EXAMPLE]
-    if not examples:
+    example = next((part for part in old.tests if part.end - part.start <= _LONGEST_EXAMPLE), None)
+    if example is None:
         return f"Use {subject.framework.name}, in this form:\n{fenced(subject.framework.shape, fence)}"
     header = "".join(f"{old.source(part)}\n" for part in old.imports)[:_LONGEST_EXAMPLE]
-    return f"Write new tests in the form of this one:\n{fenced(header + examples[-1], fence)}"
+    return f"Write new tests in the form of this one:\n{fenced(header + old.source(example), fence)}"
