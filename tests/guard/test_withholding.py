@@ -71,6 +71,13 @@ def test_a_value_returns_wherever_it_is_safe_and_no_stand_in_ever_passes():
             stand_ins.restore(answer)
 
 
+def test_a_value_stays_hidden_in_an_answer_that_is_sent_back_and_in_a_checks_output():
+    stand_ins = StandIns([("a.py", 'password = "sunshine"\nsecret = "Tr0ub4dor"\n')])
+    answer = "log_in('WITHHELD_00001', again='WITHHELD_00001')"
+    assert stand_ins.hide(stand_ins.restore(answer)) == answer
+    assert stand_ins.hide("E  no access with Tr0ub4dor") == "E  no access with WITHHELD_00002"
+
+
 def test_next_to_nothing_is_withheld_from_code_about_logins():
     root = Path(sysconfig.get_path("stdlib"))
     names = ["ftplib.py", "getpass.py", "imaplib.py", "netrc.py", "smtplib.py", "tokenize.py", "urllib/request.py"]

@@ -15,7 +15,7 @@ from local_coding_slm.guard.secrets import is_generated
 Span = tuple[int, int]
 
 _SETTINGS_FILE = re.compile(
-    r"\.(ya?ml|properties|ini|cfg|conf|cnf|config|env|service|xml|plist|[bz]?a?sh|bat|cmd|mk)\b"
+    r"\.(ya?ml|properties|ini|cfg|conf|cnf|config|env|service|xml|plist|[bz]?a?sh|bat|cmd|mk|gradle)\b"
     r"|(^|[/.])(docker|container|make|proc)file\b|(^|/)\.?\w*(rc|config)$"
 )
 _DATA_FILE = re.compile(r"\.(json[c5]?|toml|tf|hcl)\b|(^|[/._-])(settings|config|configuration|conf|env\w*)[/._-]")
@@ -37,7 +37,8 @@ _QUOTED = r"""[rbu@]?(?:"{2}(?=")|'{2}(?='))?"""
 _QUOTED += r"""(?:"(?P<a>(?:[^"\\\n]|\\.){0,4000}+)"|'(?P<b>(?:[^'\\\n]|\\.|''){0,4000}+)')"""
 _CLOSE = r"""\\?["'\])]{0,3}[ \t]{0,80}"""
 _ASSIGNED = re.compile(
-    rf"{_CLOSE}(?::[ \w&|\[\]]{{1,30}}=|=>|[:?]?=|:(?![ \t]*\r?\n)|\|\||\?\?|or\b|\{{)\s{{0,80}}(?:&\w+ +)?{_QUOTED}"
+    rf"{_CLOSE}(?::[ \w&|\[\]]{{1,30}}=|=>|[:?]?=|:(?![ \t]*\r?\n)|\|\||\?\?|or\b|\{{)"
+    rf"(?: \()?\s{{0,80}}(?:&\w+ +)?{_QUOTED}"
 )
 _ARGUMENT = re.compile(rf"""["'],\s{{0,80}}(?:default ?[=:] ?)?{_QUOTED}\s{{0,80}}[),]""")
 _LOOKUP = re.compile(r"""(?:define|env|get|set|put|fetch|config)\w{0,20}\(\s{0,80}["']$""", re.IGNORECASE)
@@ -101,7 +102,7 @@ def secret_spans(path: str, text: str) -> list[Span]:
     found = [*_named(text, kind), *_unnamed(text), *(_kubernetes_data(text) if bare else ())]
     # The same password may stand again where nothing names it, as in a health check.
     values = dict.fromkeys(text[start:end] for start, end in found)
-    for value in islice(filter(_is_made_up, values), _MOST_ECHOED):
+    for value in islice(filter(is_made_up, values), _MOST_ECHOED):
         found += [echo.span() for echo in re.finditer(rf"{re.escape(value)}(?!\w)", text)]
     spans: list[Span] = []
     for start, end in sorted(found):
@@ -140,6 +141,7 @@ def _values(text: str, at: int, before: str, name: str, kind: _Kind) -> Iterator
         yield from ((span, True) for span in _block(text, block.end(), len(before), fields=False))
         return
     in_a_string = before.endswith(("'", '"')) and text[at : at + 1] not in "'\""
+    in_a_connection = in_a_string or re.search(r"=[^;]*; ?$", before)
     forms = (
         (_SECOND_FIELD, True, True),
         (_BARE_FIELD, kind.bare, True),
@@ -148,11 +150,11 @@ def _values(text: str, at: int, before: str, name: str, kind: _Kind) -> Iterator
         (_ARGUMENT, _LOOKUP.search(before), name.isupper() or "." in name or kind.settings),
         (_ELEMENT, "<" in before and not before.endswith("</"), kind.bare),
         (_FLAG, name.startswith("--"), kind.bare),
-        (_IN_A_CONNECTION, re.search(r"=[^;]*; ?$", before) and (kind.bare or name[0].isupper()), True),
+        (_IN_A_CONNECTION, in_a_connection and (kind.settings or name[0].isupper()), True),
         (_OWN_LINE, opens_line and not kind.code and not in_a_string, kind.bare),
         (_SPACED, opens_line and kind.bare and "#" not in before, True),
-        (_IN_A_LINE, not kind.code or in_a_string or before.endswith(("?", "&")), kind.bare),
-        (_IN_A_LINE, kind.code and (before.count('"') % 2 or before.count("'") % 2), False),
+        (_IN_A_LINE, not kind.code or in_a_string or before.endswith(("?", "&")), kind.settings),
+        (_IN_A_LINE, kind.code and (before.count('"') % 2 or before.count("'") % 2), kind.settings),
     )
     for form, applies, sure in forms:
         if applies and (match := form.match(text, at)):
@@ -165,7 +167,7 @@ def _is_secret(value: str, words: str, *, certain: bool, settings: bool) -> bool
     if _NO_VALUE.fullmatch(value[:400]):
         return False
     if not certain:
-        return _is_made_up(re.sub(r"^(Bearer|Basic|Token) ", "", value))
+        return is_made_up(re.sub(r"^(Bearer|Basic|Token) ", "", value))
     if settings:
         return True
     # As in `PASSWORD = "password"`, in a label such as "Enter your password", and in the name of a variable.
@@ -173,7 +175,7 @@ def _is_secret(value: str, words: str, *, certain: bool, settings: bool) -> bool
     return len(value) > 3 and value.count(" ") < 5 and not echoes_name
 
 
-def _is_made_up(value: str) -> bool:
+def is_made_up(value: str) -> bool:
     """Unlike a word, a name, a path or a small number."""
     if len(value) < 8 or (" " in value and len(value) < 32) or value.count(" ") > len(value) // 12:
         return False

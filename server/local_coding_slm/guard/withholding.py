@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.guard.secret_values import secret_spans
+from local_coding_slm.guard.secret_values import is_made_up, secret_spans
 
 MARK = "[withheld]"
 # A value is known by the words before it, since a password such as "postgres" also stands elsewhere as a mere word.
@@ -36,10 +36,11 @@ class StandIns:
         for path, text in files:
             at = 0
             for start, end in secret_spans(path, text):
-                lead = text[max(at, start - _LEAD) : start].rpartition("\n")[2].lstrip()
-                value, at = text[start:end], end
+                lead, value, at = _lead(text, at, start), text[start:end], end
                 name = names.setdefault(value, f"{self._stem}{len(names) + 1:05}")
                 self._hidden[lead + value], self._values[name] = lead + name, value
+                if is_made_up(value):
+                    self._hidden[value] = name
                 self._quotes.add((name, _quote_before(text, start)))
 
     def hide(self, prompt: str) -> str:
@@ -61,7 +62,14 @@ class StandIns:
                 "The answer alters a password or key, whose value was withheld from the model. It was discarded.",
                 "Select only the lines that are to change, or do the work yourself.",
             )
+        # A later prompt may show this answer again.
+        lead = re.split(rf"(?i){self._stem}\d*", _lead(found.string, 0, found.start()))[-1]
+        self._hidden[lead + value] = lead + name
         return value
+
+
+def _lead(text: str, earliest: int, at: int) -> str:
+    return text[max(earliest, at - _LEAD) : at].rpartition("\n")[2].lstrip()
 
 
 def _quote_before(text: str, at: int) -> str:
