@@ -1,7 +1,7 @@
 import gc
 import os
 import signal
-import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -12,6 +12,7 @@ from local_coding_slm.config.settings import KEYS, load_folders, save_user_setti
 from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.launcher import product_command
+from tests.support import warm_start
 from tests.support.hosts import put_in_use, use_together
 from tests.support.requirements import unavailable
 from tests.support.scripted_ollama import ScriptedOllama
@@ -39,7 +40,7 @@ def pytest_collection_modifyitems(items):
         if not os.environ.get("SLM_TEST_LONG") and any(map(item.get_closest_marker, ("long", "live"))):
             item.add_marker(pytest.mark.skip(reason="a long run; SLM_TEST_LONG=1 turns it on"))
     # The longest files start first, so that no worker is left with them at the end.
-    items.sort(key=lambda item: item.path.name not in ("test_soak.py", "test_installs.py", "test_long_calls.py"))
+    items.sort(key=lambda item: item.path.name not in ("test_soak.py", "test_installs.py"))
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +53,9 @@ def slm_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SLM_ENV_FILE", os.devnull)
     # A pytest that runs as a user's check would take four times as long to start with this project's plugins.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    # The SDK is slow to import, so only where a test module has.
+    if client := sys.modules.get("slm_console.mcp_client"):
+        monkeypatch.setattr(client, "product_command", warm_start.command_for_servers)
     save_user_settings({"OLLAMA_BASE_URL": "http://127.0.0.1:9", "SLM_WARM_UP": "0"})
     return home
 
@@ -118,7 +122,7 @@ def start_server(project):
     started = []
 
     def start(client="test-client", *, cwd=project, roots=None, command=None, **env):
-        started.append(StdioServer(cwd, env, command))
+        started.append(StdioServer(cwd, env, command, warm=True))
         return started[-1].initialize(client, roots) if client else started[-1]
 
     yield start
@@ -130,7 +134,7 @@ def start_server(project):
 def shared_server(tmp_path_factory):
     home = tmp_path_factory.mktemp("shared-home")
     env = dict.fromkeys(KEYS, "") | {"SLM_HOME": str(home), "SLM_ENV_FILE": os.devnull, "SLM_WARM_UP": "0"}
-    server = StdioServer(home, env).initialize()
+    server = StdioServer(home, env, warm=True).initialize()
     server.home = home
     with Journal(home / "state") as server.journal:
         yield server
@@ -139,7 +143,7 @@ def shared_server(tmp_path_factory):
 
 @pytest.fixture
 def server(shared_server, ollama, project, monkeypatch):
-    """A server that many tests share, since a start takes a second. It takes up this test's host and project."""
+    """A server that many tests share. It takes up this test's host and project."""
     monkeypatch.setenv("SLM_HOME", str(shared_server.home))
     save_user_settings(dict.fromkeys(KEYS) | {"OLLAMA_BASE_URL": ollama.url, "SLM_ROOT": str(project)})
     shared_server.notifications.clear()
@@ -149,15 +153,7 @@ def server(shared_server, ollama, project, monkeypatch):
 @pytest.fixture
 def cli(project):
     def run(*arguments, cwd=project, env=None, input=""):
-        return subprocess.run(
-            [*product_command(), *map(str, arguments)],
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-            input=input,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        return warm_start.run([*product_command(), *map(str, arguments)], cwd, {**os.environ, **(env or {})}, input)
 
     return run
 

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import sys
 import threading
 
 import pytest
@@ -9,10 +10,20 @@ from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.config.settings import save_user_settings
 from local_coding_slm.journal.records import Call
 from local_coding_slm.mcp_server import pending
+from local_coding_slm.mcp_server.quirks import quirks_of
 from slm_console.mcp_client import open_server
 from tests.support.scripted_ollama import answer
+from tests.support.waiting import until
 
 LONG = "".join(f"línea {number} 漢字\n" for number in range(2500))
+# Where a client's limit is under a minute, a hundredth of it stands for the whole.
+HURRIED_SERVER = [
+    sys.executable,
+    "-c",
+    "import sys; from local_coding_slm.mcp_server.quirks import CLIENTS\n"
+    "for row in CLIENTS: vars(row)['reply_within'] /= 100 if row.reply_within < 60 else 1\n"
+    "sys.argv[1:] = ['serve']; from slm_console.cli.entry import main; main()",
+]
 
 
 def test_a_slow_call_answers_running_and_local_result_delivers_it(server, ollama):
@@ -30,12 +41,16 @@ def test_a_slow_call_answers_running_and_local_result_delivers_it(server, ollama
     assert len(ollama.chats) == 1
 
 
-@pytest.mark.long
-def test_a_70_second_load_reaches_a_client_that_waits_60(start_server, ollama):
-    ollama.script(answer("At last.", after=70))
-    server = start_server("cursor-vscode")
-    first = server.begin("local_explain", task="Explain.").result(60).json
-    assert server.begin("local_result", id=first["id"]).result(60).text == "At last."
+def test_cursor_hears_within_its_60_seconds_and_a_more_patient_client_waits_for_the_answer(start_server, ollama):
+    assert quirks_of("cursor-vscode").reply_within < 60 < quirks_of("claude-code").reply_within
+    loaded = threading.Event()
+    ollama.default = answer("At last.", after=loaded)
+    patient, cursor = (start_server(name, command=HURRIED_SERVER) for name in ("claude-code", "cursor-vscode"))
+    waiting = patient.begin("local_explain", task="Explain.")
+    first = cursor.call("local_explain", task="Explain.").json
+    loaded.set()
+    assert (first["status"], waiting.result().text) == ("running", "At last.")
+    until(lambda: cursor.call("local_result", id=first["id"]).text == "At last.")
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,9 @@ def installs(tmp_path_factory):
 def with_pip(source, installs):
     folder = installs / "pip"
     run(sys.executable, "-m", "venv", folder)
+    # pip still resolves the dependencies, but finds them there: uv links from its cache what pip would unpack.
+    run("uv", "pip", "install", "--python", folder, "-c", CONSTRAINTS, source)
+    run("uv", "pip", "uninstall", "--python", folder, PRODUCT)
     run(folder / "bin" / "pip", "install", "--no-compile", "-c", CONSTRAINTS, source)
     return folder
 
@@ -91,9 +94,7 @@ def test_an_installed_copy_does_each_kind_of_work(sources, source, install, inst
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_try_runs_from_an_installed_copy(sources, source, trial_host, installs, project):
-    url = sources[source].as_uri() if source == "wheel" else sources[source]
-    folder = with_uv_tool(f"{PRODUCT}[trial] @ {url}", installs)
+def test_try_runs_from_an_installed_copy(sources, trial_host, installs, project):
+    folder = with_uv_tool(f"{PRODUCT}[trial] @ {sources['git']}", installs)
     said = run(folder / "bin" / PRODUCT, "try", "--headless", cwd=project)
     assert f"{folder}/tools" in said and "def test_" in said

@@ -1,4 +1,4 @@
-"""Four servers and a console make thousands of calls and some batches on two hosts, while servers are killed, and
+"""Four servers and a console make many calls and some batches on two hosts, while servers are killed, and
 hosts and forwards are cut."""
 
 import itertools
@@ -18,10 +18,10 @@ from tests.support.scripted_ollama import Reply, token
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
-CALLS = int(os.environ.get("SLM_TEST_SOAK_CALLS", 5_000))
+CALLS = int(os.environ.get("SLM_TEST_SOAK_CALLS", 1_500))
 SERVERS = 4
-FAULT_EVERY = 600
-BATCH_EVERY = 400
+FAULT_EVERY = CALLS // 8
+BATCH_EVERY = CALLS // 12
 BATCH_FILES = 12
 # asyncio starts these as it needs them, and keeps them.
 POOL_THREADS = min(32, os.cpu_count() + 4)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from local_coding_slm.launcher import product_command
 from tests.support.waiting import PATIENCE
+from tests.support.warm_start import WarmProcess, can_start_warm
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Pending:
 
 
 class StdioServer:
-    def __init__(self, cwd, env=None, command=None):
+    def __init__(self, cwd, env=None, command=None, *, warm=False):
         self.notifications = []
         self.roots = None
         self._ids = itertools.count(1)
@@ -68,14 +69,13 @@ class StdioServer:
         self._writing = threading.Lock()
         self._stderr = tempfile.NamedTemporaryFile(delete=False)  # noqa: SIM115
         self._stderr_file = Path(self._stderr.name)
-        self.process = subprocess.Popen(
-            command or [*product_command(), "serve"],
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._stderr,
-        )
+        env, serve = {**os.environ, **(env or {})}, [*product_command(), "serve"]
+        if warm and not command and can_start_warm(env):
+            self.process = WarmProcess(serve, cwd, env, self._stderr)
+        else:
+            self.process = subprocess.Popen(
+                command or serve, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._stderr
+            )
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
