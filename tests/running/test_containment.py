@@ -184,6 +184,37 @@ def test_a_kill_leaves_no_process_and_no_copy(project, copies, sandbox, monkeypa
     until(lambda: not running(mark) and not any(copies.iterdir()))
 
 
+@pytest.mark.long
+def test_a_kill_at_any_moment_leaves_no_process_and_no_copy(project, copies):
+    write_files(project, {f"{n}.py": "" for n in range(100)})
+    before, mark = picture(project), f"60.{uuid.uuid4().int % 10**12}"
+    program = """if True:
+        import os, pathlib, signal, tempfile, time
+        from slm_console.running import runner
+        from slm_console.running.sandboxes import choice
+        def use():
+            with runner.open_runner(pathlib.Path.cwd()) as opened:
+                opened.run("rm *; setsid sleep $MARK &")
+        for sandbox in choice.Bubblewrap, choice.Landlock:
+            choice._BY_SYSTEM["linux"] = dict(one=sandbox)
+            began = time.monotonic()
+            use()
+            whole = time.monotonic() - began
+            for moment in range(1, 13):
+                if not (child := os.fork()):
+                    # A folder each, so that no later run sweeps up.
+                    tempfile.tempdir = tempfile.mkdtemp()
+                    while True:
+                        use()
+                time.sleep(whole * moment / 12)
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+    """
+    subprocess.run([sys.executable, "-c", program], cwd=project, env={**os.environ, "MARK": mark}, check=True)
+    until(lambda: not running(mark) and not any(copies.glob("*/*")))
+    assert picture(project) == before
+
+
 def test_a_copy_whose_janitor_was_killed_too_goes_with_the_next_run(project, copies):
     write_files(copies, {"slm-run-0123abcd/tmp/a": "", "slm-run-0123abcd/lock": "", "slm-run-mine/tmp/a": ""})
     with open_runner(project) as first, open_runner(project):

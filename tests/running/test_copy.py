@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from local_coding_slm.errors import SlmError
 from slm_console.running import survey
 from slm_console.running.runner import open_runner
 from tests.support.sandboxes import use_sandbox
@@ -92,6 +93,21 @@ def test_what_is_large_is_not_copied_yet_can_be_read_and_added_to(project, every
         assert runner.run("cat data/2.csv; test ! -e data/new -a ! -e node_modules/.cache/x").passed
         assert runner.run("cat data/[12].csv", files={project / "data/1.csv": b"e"}).output == "ed"
     assert picture(project) == before
+
+
+def test_a_script_beside_a_data_set_does_not_make_it_code(project, monkeypatch):
+    monkeypatch.setattr(survey, "_LARGE_FOLDER_FILES", 100)
+    write_files(project, {f"images/{n // 10}/{n}.png": "" for n in range(110)} | {"images/fetch.py": ""})
+    write_files(project, {f"shop/icons/{n}.svg": "" for n in range(110)} | {"shop/cart.py": ""})
+    assert survey.survey(project) == dict.fromkeys([project / "images", project / "shop/icons"], survey.Bulk.DATA)
+
+
+def test_a_workspace_that_is_too_large_is_refused_before_any_copying(project, copies, monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_FILES", 2)
+    write_files(project, {f"{n}.py": "" for n in range(3)})
+    with pytest.raises(SlmError, match="too large"), open_runner(project):
+        pass
+    assert list(copies.iterdir()) == []
 
 
 def test_what_is_not_copied_cannot_be_harmed(project, sandboxed, monkeypatch):

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from slm_console.running.links import is_linked
-from slm_console.running.survey import Bulk
+from slm_console.running.survey import Bulk, is_code
 
 _PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 # The kernel reads only so much of a script's first line.
@@ -149,6 +149,9 @@ class Planner:
                 planned[entry.name] = self._link(Path(entry.path))
             elif kind is Bulk.PACKAGES and (entry.name == ".bin" or entry.name.startswith("@")):
                 planned[entry.name] = self.links(Path(entry.path), kind)
+            elif kind is Bulk.DATA and is_code(entry.name) and entry.is_file():
+                # Behind a link, a script would find the old code beside it.
+                planned[entry.name] = _file(entry.path, entry.stat())
             elif kind is not Bulk.PACKAGES or entry.name not in _PACKAGE_CACHES:
                 planned[entry.name] = Link(f"{untouched}{os.sep}{entry.name}")
         return planned

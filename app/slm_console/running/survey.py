@@ -2,16 +2,20 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from local_coding_slm.errors import Code, SlmError
 from slm_console.running.links import is_linked
 from slm_console.running.scratch import PREFIX
 
 _LARGE_FILE = 16 << 20
 _LARGE_FOLDER_BYTES = 32 << 20
 _LARGE_FOLDER_FILES = 1000
+_FILES_TO_A_SCRIPT = 100
+_MOST_FILES = 200_000
+_MOST_BYTES = 4 << 30
 _CODE = frozenset(
     "py pyi js jsx mjs cjs ts tsx mts cts vue svelte go rs java kt scala cs c h cc cpp hpp rb php swift sh lua".split()
 )
@@ -34,17 +38,48 @@ class Bulk(Enum):
 class _Size:
     files: int = 0
     bytes: int = 0
-    has_code: bool = False
+
+    def __add__(self, other: "_Size") -> "_Size":
+        return _Size(self.files + other.files, self.bytes + other.bytes)
 
     @property
     def is_large(self) -> bool:
         return self.files > _LARGE_FOLDER_FILES or self.bytes > _LARGE_FOLDER_BYTES
 
 
+@dataclass
+class _Folder:
+    whole: _Size = field(default_factory=_Size)
+    to_copy: _Size = field(default_factory=_Size)
+    code_files: int = 0
+    """Directly in it."""
+    has_code_below: bool = False
+    bulk: dict[Path, Bulk] = field(default_factory=dict)
+
+    @property
+    def is_data(self) -> bool:
+        """Code is copied, however much there is, but a script beside a data set does not make that code."""
+        if self.has_code_below:
+            return False
+        if self.code_files:
+            return self.to_copy.is_large and self.code_files * _FILES_TO_A_SCRIPT < self.to_copy.files
+        return self.whole.is_large
+
+
 def survey(root: Path) -> dict[Path, Bulk]:
-    found: dict[Path, Bulk] = {}
-    _measure(root, found)
-    return found
+    found = _measure(root)
+    if found.to_copy.files > _MOST_FILES or found.to_copy.bytes > _MOST_BYTES:
+        raise SlmError(
+            Code.INVALID_INPUT,
+            f"A check runs on a copy, and {root} is too large for one: more than {_MOST_FILES:,} files or "
+            f"{_MOST_BYTES >> 30} GiB, besides its packages, caches and data.",
+            "Clear out its build output, or make a part of it the workspace.",
+        )
+    return found.bulk
+
+
+def is_code(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in _CODE
 
 
 def known_bulk(folder: Path) -> Bulk | None:
@@ -64,32 +99,33 @@ def known_bulk(folder: Path) -> Bulk | None:
     return None
 
 
-def _measure(folder: Path, found: dict[Path, Bulk]) -> _Size:
-    """Data is a large folder with no code in it. Code is copied however much there is, since it may be changed."""
-    size = _Size()
+def _measure(folder: Path) -> _Folder:
+    found, is_in_git = _Folder(), ".git" in folder.parts
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False) and not is_linked(entry):
-                inner = _measure_inner(Path(entry.path), found)
-                size.files += inner.files
-                size.bytes += inner.bytes
-                size.has_code |= inner.has_code
+                _add_folder(found, Path(entry.path))
             elif entry.is_file(follow_symlinks=False):
-                length = entry.stat().st_size
-                size.files += 1
-                size.bytes += length
-                size.has_code |= entry.name.rpartition(".")[2].lower() in _CODE
-                if length > _LARGE_FILE and ".git" not in folder.parts:
-                    found[Path(entry.path)] = Bulk.FILE
-    return size
+                size = _Size(1, entry.stat().st_size)
+                found.whole += size
+                found.code_files += is_code(entry.name)
+                if size.bytes > _LARGE_FILE and not is_in_git:
+                    found.bulk[Path(entry.path)] = Bulk.FILE
+                else:
+                    found.to_copy += size
+    return found
 
 
-def _measure_inner(folder: Path, found: dict[Path, Bulk]) -> _Size:
+def _add_folder(outer: _Folder, folder: Path) -> None:
     if bulk := known_bulk(folder):
-        found[folder] = bulk
-        return _Size(has_code=bulk is not Bulk.LEFT_OUT)
-    below: dict[Path, Bulk] = {}
-    size = _measure(folder, below)
-    is_data = size.is_large and not size.has_code and ".git" not in folder.parts
-    found.update({folder: Bulk.DATA} if is_data else below)
-    return size
+        outer.bulk[folder] = bulk
+        outer.has_code_below |= bulk is not Bulk.LEFT_OUT
+        return
+    inner = _measure(folder)
+    outer.whole += inner.whole
+    outer.has_code_below |= inner.has_code_below or bool(inner.code_files)
+    if inner.is_data and ".git" not in folder.parts:
+        outer.bulk[folder] = Bulk.DATA
+    else:
+        outer.bulk |= inner.bulk
+        outer.to_copy += inner.to_copy

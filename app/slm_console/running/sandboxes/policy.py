@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from local_coding_slm.config.settings import load_folders
 from slm_console.running.plan import Reach
 from slm_console.running.survey import Bulk
 
@@ -49,7 +50,8 @@ class Sandbox(Protocol):
 
 
 def credential_paths() -> tuple[Path, ...]:
-    paths = [*(Path.home() / name for name in _CREDENTIALS), Path("/run/secrets")]
+    own = load_folders()
+    paths = [*(Path.home() / name for name in _CREDENTIALS), Path("/run/secrets"), own.user_file, own.hosts_file]
     return tuple(dict.fromkeys(Path(os.path.realpath(path)) for path in paths if os.path.exists(path)))  # noqa: PTH110
 
 

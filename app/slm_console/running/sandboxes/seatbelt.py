@@ -43,9 +43,9 @@ def profile(policy: Policy, bulk: Mapping[Path, Bulk]) -> str:
         # The keychain's service also checks certificates, so a check with the network needs it.
         '(deny mach-lookup (global-name "com.apple.SecurityServer"))' * (not policy.network),
         "(deny network-outbound)",
-        f"(allow network-outbound {_below([*own, *policy.writable])})",
+        *(f"(allow network-outbound (remote unix-socket {_below([path])}))" for path in (*own, *policy.writable)),
         '(allow network-outbound (remote ip "localhost:*"))',
-        '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))' * policy.network,
+        '(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))' * policy.network,
     ]
     return "\n".join(filter(None, rules))
 
