@@ -48,7 +48,10 @@ class Copy:
                 if self.places.scratch in folder.parents:
                     _ensure_folder(folder)
             self._make_folder(str(self.places.copied(root)), plan)
-        # Last, since Windows links only to what is there.
+        self._make_links()
+
+    def _make_links(self) -> None:
+        """Last, since Windows links only to what is there."""
         while self._links:
             path, link = self._links.pop()
             make_link(Path(path), Path(link.target))
