@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,18 +35,11 @@ class ServerConnection:
     async def tool_names(self) -> list[str]:
         return [tool.name for tool in (await self._session.list_tools()).tools]
 
-    async def call(
-        self, tool: str, arguments: Mapping[str, Any], on_progress: Callable[[str], None] | None = None
-    ) -> ToolReply:
+    async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolReply:
         """Call a tool and collect its whole reply, however long it runs and however many pages it has."""
-
-        async def report(progress: float, total: float | None, message: str | None) -> None:
-            if on_progress and message:
-                on_progress(message)
-
         pages: list[str] = []
         while True:
-            result = await self._session.call_tool(tool, dict(arguments), progress_callback=report)
+            result = await self._session.call_tool(tool, dict(arguments))
             meta = (result.meta or {}).get(META_KEY, {})
             blocks = [block.text for block in result.content if isinstance(block, TextContent)]
             error = _error(result, blocks)
@@ -99,11 +92,10 @@ async def call_once(
     *,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    on_progress: Callable[[str], None] | None = None,
 ) -> ToolReply:
     """One call on a server of its own. Cancelling it cancels the call, and a batch then keeps what is done."""
     async with open_server(client, env={"SLM_WARM_UP": "0", **(env or {})}, cwd=cwd) as server:
-        return await server.call(tool, arguments, on_progress)
+        return await server.call(tool, arguments)
 
 
 def _sole_cause(error: BaseException) -> BaseException:

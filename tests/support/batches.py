@@ -4,7 +4,7 @@ import re
 
 from tests.support.scripted_ollama import Reply, done, token
 
-TASK = "Add a comment above each function."
+TASK = "Say above each function what it adds."
 
 
 def module(number, comment=""):

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -41,7 +41,6 @@ def make_call(
     arguments: Mapping[str, Any],
     *,
     env: Mapping[str, str] | None = None,
-    on_progress: Callable[[str], None] | None = None,
 ) -> "ToolReply":
     import asyncio
 
@@ -49,7 +48,7 @@ def make_call(
     from slm_console.mcp_client import call_once
 
     load_settings()
-    return asyncio.run(call_once(client, tool, arguments, env=env, on_progress=on_progress))
+    return asyncio.run(call_once(client, tool, arguments, env=env))
 
 
 def show_reply(reply: "ToolReply", *, as_json: bool) -> NoReturn:

@@ -10,7 +10,7 @@ WORK = "#9d7bf0"
 
 _LOOKS = {
     ("✓", GOOD): ("ok", "pass", "changed", "applied"),
-    ("▲", CAUTION): ("warn", "held"),
+    ("▲", CAUTION): ("warn", "held", "in part"),
     ("✗", BAD): ("fail", "failed", "error", "interrupted"),
     ("●", BUSY): ("running",),
     ("◆", BUSY): ("saved",),

@@ -32,6 +32,8 @@ class HostAsker:
             self.model.on_host(host)
             recorder.file_state(path, "running", host)
 
+        if prompt.seed is not None:
+            recorder.repaired()
         ask = replace(self.model, on_host=taken_by, temperature=prompt.temperature, seed=prompt.seed).ask
         try:
             with recorder.live.working_on(path):

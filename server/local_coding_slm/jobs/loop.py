@@ -109,6 +109,8 @@ class _Round(Generic[U]):
             for task in running:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
+            for unit in [unit for group, attempt in self._waiting if attempt for unit in group]:
+                self._job.on_outcome(unit, self._job.outcomes[unit])
 
     def _grouped(self, units: Sequence[U], attempt: int) -> list[tuple[Sequence[U], int]]:
         files = (list(same) for _, same in itertools.groupby(units, lambda unit: unit.path))

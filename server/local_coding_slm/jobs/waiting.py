@@ -25,6 +25,7 @@ from local_coding_slm.jobs.records import JOB_ID, JobRecords
 from local_coding_slm.jobs.store import digest
 from local_coding_slm.storage import write_atomically
 from local_coding_slm.workspace.reading import read_bytes
+from local_coding_slm.workspace.records import make_records_folder
 from local_coding_slm.workspace.root import Workspace, WorkspacePath
 
 MOST_QUESTIONS = 200
@@ -78,9 +79,8 @@ class StoredAnswers:
             kept = dict(list(self.waiting.items())[:MOST_QUESTIONS])
             while len(data := _Questions(questions=kept).model_dump_json().encode()) > _MOST_BYTES:
                 kept.popitem()
+            make_records_folder(self.workspace.root)
             write_atomically(place, data)
-            with suppress(FileExistsError), place.with_name(".gitignore").open("x") as ignoring:
-                ignoring.write("*\n")
         except (OSError, SlmError):
             return "No host can be reached from this shell, and .slm/ cannot be written." if self.waiting else None
         count = f"{len(kept)} questions wait" if len(kept) > 1 else "1 question waits"

@@ -21,6 +21,8 @@ _FIELDS = (
     Field("files", "Files", "paths, globs and folders, such as src/**/*.py"),
     Field("folder", "Project folder", personal=True),
     Field("only", "Change only", choices=("anything", "comments", "annotations", "additions")),
+    Field("matching", "Matching", "a regular expression that a definition must hold"),
+    Field("missing", "Take", choices=("every unit", "only what lacks one")),
     Field("model", "Model", choices=("fast", "strong")),
     Field("target", "Write to", "each file itself, or such as tests/test_{stem}.py"),
     Field("context", "Also show", "files to send with every request"),
@@ -58,7 +60,8 @@ def _batch_arguments(typed: Mapping[str, str]) -> tuple[dict[str, object], Path]
     arguments: dict[str, object] = {name: text for name, text in typed.items() if text and name != "folder"}
     arguments |= {name: _names(typed[name]) for name in ("files", "context") if typed[name]}
     if typed["only"] == "anything":
-        del arguments["only"]
+        arguments["only"] = "any"
+    arguments["missing"] = typed["missing"] != "every unit"
     return arguments, folder.resolve()
 
 

@@ -54,7 +54,7 @@ def evidence_lines(ui: ConsoleBase, review: Review) -> list[Content]:
     lines += [said("warn", f"Removes {', '.join(patch.removed)}", CAUTION)] * bool(patch.removed)
     if patch.failed:
         left_out = some_of([path for path, _ in patch.failed], 3)
-        lines.append(said("warn", f"{counted(len(patch.failed), 'file')} failed: {left_out}", CAUTION))
+        lines.append(said("warn", f"{counted(len(patch.failed), 'unit')} failed: {left_out}", CAUTION))
     lines += [said("ok", proof) for proof in patch.proofs]
     lines += [said("skip", "Nothing was proved of this patch. Read all of it.", QUIET)] * (not patch.proofs)
     return lines

@@ -39,7 +39,8 @@ class BatchFiles(Picker):
         def row(index: int) -> Content:
             part, wide = parts[index], self.item_width >= _WIDE
             # A batch that ended early never came to these.
-            state = part.state if call.is_open or part.state not in ("waiting", "running") else "not done"
+            state: str = part.state if call.is_open or part.state not in ("waiting", "running") else "not done"
+            state = "in part" if state == "changed" and part.error else state
             cells = {
                 "state": mark(state) if wide else mark(state)[:1],
                 "file": ui.text(one_line(part.path)),

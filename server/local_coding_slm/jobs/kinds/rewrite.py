@@ -1,10 +1,7 @@
 """Any other change: to the definitions that are selected or match, or else to the file."""
 
-import itertools
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import cast
 
 from pydantic import BaseModel
@@ -22,63 +19,19 @@ from local_coding_slm.edits.views import view_of
 from local_coding_slm.jobs.files import NO_CHANGE, Assembled, JobFile, Terms, says_no_change
 from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Prompt, Reply, Unclear, Unit, Verdict
 from local_coding_slm.jobs.kinds.excerpt import Excerpt, Hunk, applied, frame_of, lines_of, with_blank_lines
-from local_coding_slm.languages.document import Document, document_of
+from local_coding_slm.jobs.kinds.pieces import EditedFile, Piece, pieces_of
+from local_coding_slm.languages.document import document_of
 from local_coding_slm.languages.import_hint import import_hint
-from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.syntax import new_syntax_error
 from local_coding_slm.languages.table import is_test_file
 from local_coding_slm.patches.problems import Problem
-from local_coding_slm.workspace.selectors import Lines, joined
+from local_coding_slm.workspace.selectors import joined
 
 # Of an answer's limit. A rewrite needs room for the change too, and the estimate can be low.
 _WHOLE_SHARE, _GROUP_SHARE = 0.75, 0.55
 _SHORT_TASK_CHARACTERS = 400
-_PARAGRAPH_LINES = 12
 _CUT = Finding("output_limit", "The answer was cut off by its limit.")
 _ABSENT = Finding("left_out", "The answer leaves it out.")
-
-
-@dataclass(frozen=True, eq=False)
-class _File:
-    job: JobFile
-
-    @cached_property
-    def lines(self) -> list[str]:
-        """Of the target."""
-        return lines_of(self.job.existing.text if self.job.existing else "")
-
-    @cached_property
-    def header(self) -> list[int]:
-        document = self.job.document
-        parts = [part for part in document.parts if part.kind in ("import", "package")] if document else []
-        return [number for part in parts if document for number in Lines(*document.lines_of(part)).numbers]
-
-    @cached_property
-    def _signatures(self) -> dict[str, str]:
-        parts = self.job.document.definitions if self.job.document else []
-        return {part.short_name: part.name + part.parameters for part in parts}
-
-    def about(self, group: Sequence["Piece"]) -> str:
-        """What the model should know of the lines that it is not shown."""
-        words = dict.fromkeys(word for unit in group for word in re.findall(r"[\w$]+", unit.text))
-        own = {unit.name.rpartition(".")[2] for unit in group}
-        used = [self._signatures[word] for word in words if word in self._signatures and word not in own]
-        return f"That is a part of {self.job.target}." + f" It also defines: {', '.join(used[:20])}." * bool(used)
-
-
-@dataclass(frozen=True, eq=False)
-class Piece(Unit):
-    file: _File
-    lines: Lines | None = None
-    """None for the whole file."""
-    around: tuple[Part, ...] | None = ()
-    """The types that hold it; None for selected lines that cut a definition, and so cannot be read alone."""
-    stands_alone: bool = True
-    """An import or a loose line seldom makes sense without the code that uses it."""
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.file.lines[self.lines.first - 1 : self.lines.last]) if self.lines else ""
 
 
 class _Edit(BaseModel, defer_build=True):
@@ -96,16 +49,20 @@ class Rewrite:
     terms: Terms
 
     def units(self, file: JobFile) -> Mapping[Piece, Verdict | None]:
-        source, shared = file.source, _File(file)
+        source, shared = file.source, EditedFile(file)
         whole = Piece(source.path, "", shared)
         if file.target != source.path:
-            is_needed = source.text.strip() and self.terms.matches(source.selected)
+            is_needed = (
+                source.text.strip()
+                and self.terms.matches(source.selected)
+                and not (self.terms.missing and file.existing)
+            )
             return {whole: None if is_needed else NotNeeded()}
         check_provable(self._assignment([whole])[0])
         fits = budget.estimate_tokens(source.text) <= budget.answer_cap(self.terms.window) * _WHOLE_SHARE
         if fits and not source.selection and not (self.terms.matching and file.document):
             return {whole: None}
-        pieces = [piece for piece in _pieces(shared) if self.terms.matches(piece.text)]
+        pieces = [piece for piece in pieces_of(shared) if self.terms.matches(piece.text)]
         # A match can lie in a comment, or run across definitions.
         return dict.fromkeys(pieces) or {whole: None if fits and not source.selection else NotNeeded()}
 
@@ -267,53 +224,12 @@ def _is_excerpted(group: Sequence[Piece]) -> bool:
     return all(unit.lines and unit.around is not None for unit in group)
 
 
-def _needs_the_rest(file: _File, excerpt: Excerpt, proposal: Proposal) -> bool:
+def _needs_the_rest(file: EditedFile, excerpt: Excerpt, proposal: Proposal) -> bool:
     """Whether a name may go, and whether one is defined, only the whole file can tell."""
     text = proposal.draft.files.get(file.job.target) or excerpt.text
     changes_imports = not {file.lines[number - 1] for number in file.header} <= set(lines_of(text))
     names_are_at_issue = any(problem.kind in ("unbound", "import") for problem in proposal.problems)
     return bool(changes_imports or names_are_at_issue or proposal.removed or proposal.draft.doubts)
-
-
-def _pieces(file: _File) -> Iterator[Piece]:
-    """The file's smallest parts, or its paragraphs, as far as they are selected."""
-    source, document = file.job.source, file.job.document
-    leaves = list(_leaves(file, document, document.parts, ()) if document and document.parts else _paragraphs(file))
-    taken: set[str] = set()
-    for chosen in source.selection or [Lines(1, len(file.lines))]:
-        touched = [
-            each
-            for each in leaves
-            if each.lines and each.lines.first <= chosen.last and chosen.first <= each.lines.last
-        ]
-        if any(number not in chosen.numbers for each in touched for number in each.lines or ()):
-            touched = [Piece(source.path, "", file, chosen, None, stands_alone=False)]
-        for piece in touched:
-            name = piece.name if piece.name and piece.name not in taken else "lines {}-{}".format(*piece.lines or ())
-            taken.add(name)
-            yield replace(piece, name=name)
-
-
-def _leaves(file: _File, document: Document, parts: Sequence[Part], around: tuple[Part, ...]) -> Iterator[Piece]:
-    path, last = file.job.target, 0
-    for part in parts:
-        first, end = document.lines_of(part)
-        has_methods = part.kind == "type" and any(member.kind == "function" for member in part.members)
-        if has_methods and first < (inside := document.line_at(part.members[0].start)):
-            yield Piece(path, part.name, file, Lines(first, inside - 1), (*around, part), stands_alone=False)
-            yield from _leaves(file, document, part.members, (*around, part))
-        elif end > last:
-            yield Piece(
-                path, part.name, file, Lines(max(first, last + 1), end), around, part.kind in ("function", "type")
-            )
-        last = end
-
-
-def _paragraphs(file: _File) -> Iterator[Piece]:
-    for has_text, run in itertools.groupby(range(1, len(file.lines) + 1), lambda at: bool(file.lines[at - 1].strip())):
-        numbers = list(run) * has_text
-        for first in numbers[::_PARAGRAPH_LINES]:
-            yield Piece(file.job.target, "", file, Lines(first, min(first + _PARAGRAPH_LINES - 1, numbers[-1])))
 
 
 def _by_unit(group: Sequence[Piece], hunks: Iterable[Hunk]) -> dict[Piece, list[Hunk]]:
