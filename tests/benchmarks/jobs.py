@@ -67,14 +67,14 @@ def main():
         least = [cost(host, project, [module(1, "stale")], "--matching", "stale") for _ in range(2)][-1]
         trees = ([module(10, "other" if at % 100 else "stale") for at in range(count)] for count in (500, 5000))
         compare("500 and 5,000 files, 1% match", least, *(cost(host, project, t, "--matching", "stale") for t in trees))
-        trees = ([module(1, "stale")] * count for count in (500, 5000))
-        compare("500 and 5,000 files, all changed", least, *(cost(host, project, tree) for tree in trees))
+        trees = ([module(1, "stale")] * count for count in (100, 1000))
+        compare("100 and 1,000 files, all changed", least, *(cost(host, project, tree) for tree in trees))
         files = ([module(lines // 5, "stale")] for lines in (2500, 10_000))
         compare("One file of 2,500 and of 10,000 lines", least, *(cost(host, project, file) for file in files))
         chance = random.Random(1)
         host.default = lambda chat: migrating(chat) if chance.random() < 1 / 3 else "Which clock do you mean?"
-        reply = cost(host, project, [module(1, "stale")] * 300).reply
-        print(f"Two answers in three fail, 300 files: {reply['units']}; stopped early: {'stopped' in reply}")
+        reply = cost(host, project, [module(1, "stale")] * 100).reply
+        print(f"Two answers in three fail, 100 files: {reply['units']}; stopped early: {'stopped' in reply}")
 
 
 if __name__ == "__main__":

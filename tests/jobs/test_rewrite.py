@@ -4,6 +4,7 @@ import pytest
 
 from local_coding_slm.config.settings import save_user_settings
 from local_coding_slm.errors import SlmError
+from local_coding_slm.jobs.kinds.rewrite import Rewrite
 from local_coding_slm.patches.apply import apply_patch
 from local_coding_slm.tasks.batch.work import Options
 
@@ -114,10 +115,16 @@ def test_an_import_that_several_units_add_is_added_once(batch, ollama, project, 
     (project / "a.py").write_text(PYTHON)
     ollama.script("I cannot tell.")
     ollama.default = editing(
-        lambda text: text.replace("clock\n", "clock\nimport time\n").replace("clock.stale", "time.sleep")
+        lambda text: (
+            text.replace("clock\n", "clock\nimport time\n" + "import os\n" * ("three" in text))
+            .replace("clock.stale", "time.sleep")
+            .replace("(3)", "(os.sep)")
+        )
     )
     new = after(store, batch("Use time.sleep.", matching="stale"))
-    assert new == PYTHON.replace("clock\n", "clock\nimport time\n").replace("clock.stale", "time.sleep")
+    assert new == PYTHON.replace("clock\n", "clock\nimport time\nimport os\n").replace(
+        "clock.stale", "time.sleep"
+    ).replace("(3)", "(os.sep)")
 
 
 @pytest.mark.parametrize("selector", ["::Shop.three", ":17-18", ":18", "::Shop"])
@@ -224,3 +231,34 @@ def test_the_limit_is_for_the_files_that_need_work(batch, ollama, project, monke
     for matching in ("", "stale"):
         with pytest.raises(SlmError, match="limit"):
             batch(TASK, matching=matching)
+
+
+def test_what_units_add_apart_is_not_there_twice(batch, ollama, project, store):
+    (project / "a.py").write_text(PYTHON)
+
+    def adding(text):
+        imports = "import time\nimport os\n" if "three" in text else "import time\n"
+        helper = f"\n\ndef fresh(n):\n    return time.sleep(n) or {'os.sep' if 'three' in text else 'None'}\n"
+        return text.replace("clock\n", f"clock\n{imports}").replace("clock.stale", "fresh") + helper
+
+    ollama.script("I cannot tell.")
+    ollama.default = editing(adding)
+    reply = batch(TASK, matching="stale")
+    assert [entry["error"] for entry in reply["failed"]] == ["twice"]
+    assert (after(store, reply).count("def fresh"), after(store, reply).count("import time")) == (1, 1)
+
+
+def test_a_fault_of_our_own_fails_one_file_and_no_other(batch, ollama, project, monkeypatch):
+    for name in "abc":
+        (project / f"{name}.py").write_text(PYTHON)
+    for method, path in (("units", "a.py"), ("assemble", "b.py")):
+
+        def failing(self, file, *rest, path=path, sound=getattr(Rewrite, method)):  # noqa: B008
+            if file.target == path:
+                raise RecursionError
+            return sound(self, file, *rest)
+
+        monkeypatch.setattr(Rewrite, method, failing)
+    ollama.default = editing(migrated)
+    reply = batch(TASK)
+    assert (reply["changed"], [entry["path"] for entry in reply["failed"]]) == (1, ["a.py", "b.py"])

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from local_coding_slm.errors import SlmError
 from local_coding_slm.jobs.files import Assembled, FileKind, JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Unit
+from local_coding_slm.jobs.loop import finding_for
 from local_coding_slm.jobs.plan import Item
 from local_coding_slm.jobs.store import digest
 from local_coding_slm.journal.records import FileState
@@ -37,11 +37,11 @@ class BatchFile:
 
     def key_after_change(self) -> str:
         assert self.file and self.change
-        return key_of(self.file, self.change.after)
+        return key_of(self.item, self.file, self.change.after)
 
 
-def key_of(file: JobFile, target_text: str | None) -> str:
-    return digest([file.source.path, file.target != file.source.path and file.source.exact, target_text])
+def key_of(item: Item, file: JobFile, target_text: str | None) -> str:
+    return digest([item.selections, item.target, not item.is_edit and file.source.exact, target_text])
 
 
 def assemble(batch_file: BatchFile, kind: FileKind[Any], terms: Terms, outcomes: dict[Unit, Outcome]) -> list[Unit]:
@@ -69,7 +69,7 @@ def assemble(batch_file: BatchFile, kind: FileKind[Any], terms: Terms, outcomes:
             batch_file.change = replace(change, selection=file.source.selection if old is file.source else ())
         else:
             revised = {unit: NotNeeded() for unit, _ in good} | revised
-    except SlmError as refusal:
-        revised = {unit: Finding.of(refusal) for unit, _ in good}
+    except Exception as fault:
+        revised = dict.fromkeys((unit for unit, _ in good), replace(finding_for(fault), final=False))
     outcomes |= {unit: Outcome(verdict, attempts=outcomes[unit].attempts) for unit, verdict in revised.items()}
     return list(revised)

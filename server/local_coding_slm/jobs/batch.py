@@ -11,14 +11,14 @@ from local_coding_slm.calls.completion import ModelCaller
 from local_coding_slm.calls.inputs import characters_read, gather, source_at
 from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import FileArgument
-from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.errors import Code
 from local_coding_slm.jobs.asking import host_askers
 from local_coding_slm.jobs.assemble import BatchFile, assemble, key_of
 from local_coding_slm.jobs.files import Assembled, JobFile, SlowPattern, Terms
 from local_coding_slm.jobs.format_1 import FinishedFiles
 from local_coding_slm.jobs.job import Candidate, Finding, Job, NotNeeded, Outcome, Stop, Unit, Verdict
 from local_coding_slm.jobs.kinds.choice import KindByFile
-from local_coding_slm.jobs.loop import NOT_REACHED, run_job
+from local_coding_slm.jobs.loop import NOT_REACHED, finding_for, run_job
 from local_coding_slm.jobs.plan import MAX_FILES, Item, refusal
 from local_coding_slm.jobs.records import Progress
 from local_coding_slm.jobs.store import UnitStore
@@ -46,10 +46,7 @@ class Batch:
     async def choose_units(self) -> None:
         files = list(self.files.values())
         for at in range(0, len(files), _FILES_AT_A_TIME):
-            try:
-                await asyncio.to_thread(list, map(self._choose, files[at : at + _FILES_AT_A_TIME]))
-            except SlowPattern:
-                raise refusal("`matching` takes seconds on one file.", "Give a simpler expression.") from None
+            await asyncio.to_thread(list, map(self._choose, files[at : at + _FILES_AT_A_TIME]))
             if self._files_at_work > MAX_FILES:
                 message = f"More than {MAX_FILES:,} files need work, which is the limit."
                 raise budget.too_large(message, "Name fewer files, or narrow `matching`.")
@@ -114,10 +111,13 @@ class Batch:
         try:
             file = self._read(each.item)
             verdicts = self._recalled(each, file) if file else {}
-        except SlmError as refusal:
+        except SlowPattern:
+            raise refusal("`matching` takes seconds on one file.", "Give a simpler expression.") from None
+        except Exception as fault:
+            finding = finding_for(fault)
             # A search passes over a picture in the same way.
-            is_no_code = refusal.code is Code.INVALID_INPUT and not language_of(each.item.path)
-            verdicts = {} if is_no_code and self._terms.narrows else {whole: Finding.of(refusal, final=True)}
+            is_no_code = finding.error == Code.INVALID_INPUT and not language_of(each.item.path)
+            verdicts = {} if is_no_code and self._terms.narrows else {whole: finding}
         each.units = list(verdicts := verdicts or {whole: NotNeeded()})
         each.open_units = sum(verdict is None for verdict in verdicts.values())
         self.outcomes |= {unit: Outcome(verdict) for unit, verdict in verdicts.items() if verdict}
@@ -137,7 +137,7 @@ class Batch:
         return JobFile(sources[0], item.target, sources[-1] if extended or item.is_edit else None)
 
     def _recalled(self, each: BatchFile, file: JobFile) -> dict[Unit, Verdict | None]:
-        each.key = key_of(file, file.existing.exact if file.existing else None)
+        each.key = key_of(each.item, file, file.existing.exact if file.existing else None)
         verdicts: dict[Unit, Verdict | None]
         if finished := self._older.recall(each.item.selections, file):
             each.assembled, each.is_reused = finished if isinstance(finished, Assembled) else None, True

@@ -75,6 +75,14 @@ def with_findings(prompt: Prompt, earlier: Sequence[Outcome], window: int) -> Pr
     return replace(prompt, messages=messages)
 
 
+def finding_for(fault: Exception) -> Finding:
+    """A refusal, or a fault of our own, fails the units that met it and no others."""
+    if not isinstance(fault, SlmError):
+        log.error("A unit of a job failed unexpectedly.", exc_info=fault)
+        fault = SlmError(Code.HOST_ERROR, f"The server itself failed ({type(fault).__name__}).", "Do it yourself.")
+    return Finding.of(fault, final=True)
+
+
 def _is_final(outcome: Outcome | None) -> bool:
     return outcome is not None and isinstance(outcome.verdict, Finding) and outcome.verdict.final
 
@@ -132,12 +140,8 @@ class _Round(Generic[U]):
             else:
                 answer = reply.text
                 verdicts = dict(zip(group, await self._read(group, prompt, reply), strict=True))
-        except SlmError as error:
-            verdicts = dict.fromkeys(group, Finding.of(error, final=True))
         except Exception as fault:
-            log.exception("A unit of a job failed unexpectedly.")
-            own = SlmError(Code.HOST_ERROR, f"The server itself failed ({type(fault).__name__}).", "Do it yourself.")
-            verdicts = dict.fromkeys(group, Finding.of(own, final=True))
+            verdicts = dict.fromkeys(group, finding_for(fault))
         for gate in job.gates:
             if candidates := {unit: each for unit, each in verdicts.items() if isinstance(each, Candidate)}:
                 verdicts |= await gate(candidates)
@@ -181,6 +185,9 @@ class _Round(Generic[U]):
         findings = [each for each in verdicts.values() if isinstance(each, Finding)]
         if not attempt and (answer or not findings[0].final):
             self._pace.first_answered(findings[0] if len(findings) == len(verdicts) else None)
+        if len(findings) > 1 and findings[0].error == Code.INPUT_TOO_LARGE:
+            # Each may fit alone.
+            verdicts = dict.fromkeys(verdicts, replace(findings[0], final=False))
         for unit, verdict in verdicts.items():
             attempts = (job.outcomes[unit].attempts if unit in job.outcomes else 0) + 1
             job.outcomes[unit] = Outcome(verdict, answer if isinstance(verdict, Finding) else "", attempts)

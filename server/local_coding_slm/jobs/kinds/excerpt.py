@@ -75,13 +75,15 @@ def with_blank_lines(whole: Sequence[str], numbers: Iterable[int]) -> list[int]:
     return sorted(kept)
 
 
-def applied(whole: Sequence[str], hunks: Iterable[Hunk]) -> str | None:
+def applied(whole: Sequence[str], hunks: Iterable[Hunk], imports_end: int) -> str | None:
     """None if two of them change one line. What several add alike is added once."""
     lines: list[str] = []
-    at = 0
+    at, imported = 0, set[str]()
     for hunk in sorted(dict.fromkeys(hunks), key=lambda hunk: hunk[:2]):
         if hunk.start < at:
             return None
-        lines += [*whole[at : hunk.start], *hunk.lines]
+        among_imports = hunk.start == hunk.end <= imports_end
+        lines += [*whole[at : hunk.start], *(line for line in hunk.lines if not (among_imports and line in imported))]
+        imported.update(filter(str.strip, hunk.lines) if among_imports else ())
         at = hunk.end
     return "".join(f"{line}\n" for line in [*lines, *whole[at:]])

@@ -1,5 +1,6 @@
 """Any other change: to the definitions that are selected or match, or else to the file."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
@@ -137,13 +138,15 @@ class Rewrite:
         return verdicts
 
     def assemble(self, file: JobFile, good: Sequence[tuple[Piece, Candidate]]) -> Assembled:
-        lines = good[0][0].file.lines
+        edited = good[0][0].file
         edits = {unit: _Edit.model_validate_json(candidate.text) for unit, candidate in good}
         kept: list[Piece] = []
         refused: dict[Unit, Finding] = {}
 
         def text_with(units: Sequence[Piece]) -> str | None:
-            return applied(lines, (hunk for unit in units for hunk in edits[unit].hunks))
+            return applied(
+                edited.lines, (hunk for unit in units for hunk in edits[unit].hunks), max([0, *edited.header])
+            )
 
         def admit(units: Sequence[Piece]) -> None:
             if not (units[0].lines and (finding := self._fault_in(file, text_with([*kept, *units])))):
@@ -186,6 +189,12 @@ class Rewrite:
         if fault := new_syntax_error(path, old, text):
             return Finding("syntax", f"{Problem('syntax', path, fault.line, fault.message)}.")
         if document := document_of(path, text):
+            before, after = (
+                Counter(p.name + p.parameters for p in each.definitions)
+                for each in (file.document or document, document)
+            )
+            if twice := next((name for name, count in after.items() if count > max(1, before[name])), None):
+                return Finding("twice", f"{Problem('twice', path, detail=twice)}.")
             on_disk = self.terms.workspace.has if self.terms.workspace else None
             for problem in name_problems(
                 path, old, document, Files({path: text}, on_disk), Files({path: old}, on_disk)
