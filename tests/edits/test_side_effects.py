@@ -125,6 +125,12 @@ def test_a_conversion_may_take_a_class_apart():
     assert after("test_a.py", old, new, "Convert these tests to pytest.") == new
 
 
+def test_a_change_like_that_of_the_named_function_is_not_beside_the_task():
+    old = "def a(x):\n    return 'a%s' % x\n\n\ndef b(x):\n    return 'b%s' % x\n"
+    new = old.replace("%s' % x", "{x}'").replace("return '", "return f'")
+    assert not propose(block("a.py", new), {"a.py": old}, "Use f-strings everywhere, as in a.").problems
+
+
 def test_an_alias_of_a_renamed_function_is_no_stub():
     new = LOAD.replace("size", "length") + "\n\nsize = length\n"
     assert after("a.py", LOAD, new, "Rename size to length, and keep an alias.") == new

@@ -75,7 +75,7 @@ class SideEffects:
             if run != new[start:end] and not _BRANCHES.isdisjoint(run):
                 went = vanished.intersection(run)
                 is_cut = went and len(run) > 3 * (end - start + 1)
-                asked = self._mandate.spells(word for word in went if len(word) > 3)
+                asked = self._mandate.spells(word for word in went if len(word) > 3 and not self._new.called(word))
                 if (is_cut or dropped.total() >= 2 * gained.total()) and not asked:
                     return True
         return False
@@ -98,7 +98,14 @@ class SideEffects:
             return None if follows or self._mandate.names(renamed) else "{} is renamed"
         follows = not (self._followed - {part.short_name}).isdisjoint([*old, *new])
         asked = self._mandate.spells(word for word in set(old) ^ set(new) if len(word) > 2)
-        return None if follows or asked else "the code of {} changed"
+        is_alike = bool(self._swept) and self._swept <= _dropped(old, new)
+        return None if follows or asked or is_alike else "the code of {} changed"
+
+    @cached_property
+    def _swept(self) -> set[str]:
+        """The signs and words that go from each named definition. Where they go from another, it is the same change."""
+        dropped = [_dropped(old, new) for part, _, old, new in self._recoded if part in self._aimed_at]
+        return set.intersection(*dropped) if dropped else set()
 
     @cached_property
     def _aimed_at(self) -> set[Part]:
@@ -148,11 +155,12 @@ class SideEffects:
         return any(inner.name == name for part in outer for inner in self._new.nested_in(part))
 
     def _imports_swapped(self) -> Iterator[Problem]:
+        """Within one package, a name may well have moved."""
         after, mandate = _origins(self._new), self._mandate
         for name, origin in _origins(self._old).items():
             now = after.get(name, origin)
             spelt = (word for each in now ^ origin for word in each.replace(".", "/").split("/"))
-            is_swapped = now != origin and not mandate.spells([name, *spelt]) and name not in self._new_names
+            is_swapped = now.isdisjoint(origin) and not mandate.spells([name, *spelt]) and name not in self._new_names
             if is_swapped or (any(part.name == name for part in self._added) and name not in mandate.words):
                 yield Problem("unasked", self._of.path, detail=f"{name} no longer comes from where it was imported")
 
@@ -173,6 +181,10 @@ class SideEffects:
         for part in self._added:
             if part in after and has[after[part]] > max(1, had[after[part]]) and part.name != "init":
                 yield Problem("twice", self._of.path, self._new.line_at(part.head), part.name)
+
+
+def _dropped(old: list[str], new: list[str]) -> set[str]:
+    return {text for text in Counter(old) - Counter(new) if not (text[0].isdigit() or text[-1] in "\"'")}
 
 
 def _words(document: Document, part: Part) -> set[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from local_coding_slm.calls.inputs import source_at
-from local_coding_slm.errors import SlmError
+from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.table import PYTHON
@@ -74,10 +74,13 @@ def _taken(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
 @lru_cache(maxsize=1)
 def _taken_in(workspace: Workspace) -> set[tuple[str, str]] | None:
     """Read once for a call, however many files it changes. None if the workspace is too large to tell."""
-    try:
-        paths = expand(workspace, [f"{prefix}**/*.py" for prefix in workspace.folders], _MOST_FILES)
-    except SlmError:
-        return None
+    paths: list[str] = []
+    for prefix in workspace.folders:
+        try:
+            paths += expand(workspace, [f"{prefix}**/*.py"], _MOST_FILES)
+        except SlmError as error:
+            if error.code is Code.INPUT_TOO_LARGE:
+                return None
     taken: set[tuple[str, str]] = set()
     for path in paths:
         with suppress(SlmError):
