@@ -35,7 +35,8 @@ def singly(text, answer, path="a.py", **terms):
         ("from typing import List", "List[int]", "List[int]", ""),
         ("import typing as t", "Any", "t.Any", ""),
         ("from datetime import datetime", "datetime.datetime", "datetime", ""),
-        ("from datetime import datetime", "datetime.date", "date", "from datetime import date"),
+        ("from datetime import datetime", "datetime.date", "date", "from datetime import date, datetime"),
+        ("from typing import List", "Any", "Any", "from typing import Any, List"),
         ("import datetime", "datetime", "datetime.datetime", ""),
         ("Path = 3", "pathlib.Path", "pathlib.Path", "import pathlib"),
         ("def list():\n    pass", "list[int]", "builtins.list[int]", "import builtins"),
@@ -142,7 +143,7 @@ def test_what_the_code_shows_takes_no_request(old, header):
     assert header in text and all(isinstance(each, Candidate) for each in verdicts.values())
 
 
-@pytest.mark.parametrize("body", ["raise NotImplementedError", "...", "yield", "return go()"])
+@pytest.mark.parametrize("body", ["raise NotImplementedError", "go(); raise Stop", "...", "yield", "return go()"])
 def test_a_result_that_the_code_does_not_show_is_asked_for(body):
     assert annotated(f"def f():\n    {body}\n", {})[1] == {"f": None}
 

@@ -91,9 +91,11 @@ class Evidence:
     @property
     def _is_placeholder(self) -> bool:
         """Whoever overrides it may return something."""
+        if isinstance(self._function.body[-1], ast.Raise) and not self._returned:
+            return True
         body = [each for each in self._function.body if not isinstance(each, ast.Pass)]
         idle = (each for each in body if isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
-        return len(body) - len(list(idle)) == sum(isinstance(each, ast.Raise) for each in body)
+        return len(body) == len(list(idle))
 
     def _type_of(self, value: ast.expr | None, depth: int = 0) -> str | None:
         match value:
