@@ -29,6 +29,8 @@ def singly(text, answer, path="a.py", **terms):
     [
         ("", "callable[[int], int]", "Callable[[int], int]", "from collections.abc import Callable"),
         ("", "List[any]", "list[Any]", "from typing import Any"),
+        ("", "list[T]", "list[Any]", "from typing import Any"),
+        ("class URL:\n    pass", "Url", "URL", ""),
         ("", "(int, string)", "tuple[int, str]", ""),
         ("", "typing.Optional[Path]", "Optional[Path]", "from pathlib import Path\nfrom typing import Optional"),
         ("", "Literal['a']", "Literal['a']", "from typing import Literal"),
@@ -69,7 +71,7 @@ def test_an_import_that_would_hide_a_module_is_not_taken():
 
 
 @pytest.mark.parametrize(
-    "written", ["Widget", "T", "go()", "dict[str]", "int[str]", "os", "helper", "3", "Optional[int, str]"]
+    "written", ["Widget", "go()", "dict[str]", "int[str]", "os", "helper", "3", "Optional[int, str]"]
 )
 def test_what_is_no_type_fails_the_unit(written):
     old = f"import os\n\n\ndef helper() -> None:\n    pass\n\n\n{BODY}"
@@ -169,13 +171,26 @@ def test_a_type_is_mended_where_the_code_says_how(old, answer, header):
         ("def f():\n    return go()\n", "def f() -> None:"),
         ("def f():\n    return 1, go()\n", "def f() -> tuple[int]:"),
         ("def f(a, b):\n    go(a)\n", "def f(a: int, b):"),
-        (BODY, "UNCHANGED"),
+        (BODY, "NO CHANGE"),
         (BODY, "def g(a: int):"),
     ],
 )
 def test_an_answer_that_contradicts_the_code_or_is_not_whole_fails(old, answer):
     text, verdicts = annotated(old, answer)
     assert text == old and isinstance(verdicts["f"], Finding)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "a: int\nb: dict[str, int]\nreturn: str",
+        "- `a`: `int` (a count of them)\n- `*b`: dict[str, int]  # by name\n- Returns: str\n\nNote: a is small.",
+        "```\na: int = 1,\nb: dict[str, int],\nreturn: str\n```",
+    ],
+)
+def test_types_may_come_a_line_each(answer):
+    text, _ = annotated("def f(a, b):\n    return go(a)\n", answer)
+    assert text.startswith("def f(a: int, b: dict[str, int]) -> str:\n")
 
 
 def test_missing_leaves_what_is_there():
@@ -219,7 +234,7 @@ def test_typescript_takes_bare_headers_and_imports_types_alone():
     answers = {
         "Box.constructor": "constructor(size: number)",
         "Box.put": "import { Item, go } from 'shop';\nclass Box {\n  put(item: Item, at?: number, n = 1) {}\n}",
-        "twice": "const twice = (n: number): number",
+        "twice": "n: number\nreturn: number",
     }
     text, _ = annotated(SCRIPT, answers, "a.ts")
     assert text == "import type { Item } from 'shop';\n\n" + (

@@ -116,7 +116,7 @@ def test_only_a_unit_that_may_stay_can_be_said_to_need_nothing():
     assert commented("a.py", DOCUMENTED, "No changes needed.")[1] == {"port": NotNeeded()}
     assert commented("a.py", DOCUMENTED, block("a.py", DOCUMENTED))[1] == {"port": NotNeeded()}
     assert isinstance(commented("a.py", DOCUMENTED, block("a.py", DOCUMENTED.replace("80", "9")))[1]["port"], Finding)
-    assert isinstance(commented("a.py", PORT, "UNCHANGED", missing=True)[1]["port"], Finding)
+    assert isinstance(commented("a.py", PORT, "NO CHANGE", missing=True)[1]["port"], Finding)
 
 
 def test_prose_that_was_cut_off_is_not_taken_but_a_whole_docstring_before_the_cut_is():

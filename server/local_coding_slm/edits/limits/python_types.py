@@ -54,6 +54,9 @@ class Module:
         self.classes = {name for name, bound in self.names.items() if bound.what == "class"}
         self.defers = self.names.get("annotations", Bound("value")).origin == "__future__.annotations"
         self.by_origin = {bound.origin: name for name, bound in self.names.items() if bound.origin}
+        self.by_letters = {
+            name.lower(): name for name, bound in self.names.items() if bound.what in ("class", "imported")
+        }
         self.used = used
         self.sources = list(dict.fromkeys(_split(each.origin)[0] for _, each in pairs if each.what == "imported"))
         self._members: dict[ast.ClassDef, dict[str, Bound]] = {}
@@ -140,6 +143,11 @@ class Speller:
             name == each.name for owner in (self.function, self.owner) for each in getattr(owner, "type_params", ())
         ):
             return ".".join(path), UNKNOWN
+        if not (bound or offered or member) and name.lower() not in standard_types():
+            # A type variable that nothing declares; or one of the module's own types, in other letters.
+            meant = "Any" if re.fullmatch(r"[A-Z]\d?", name) else module.by_letters.get(name.lower())
+            if meant and len(path) == 1:
+                return self._named([meant])
         if member and member.what == "class":
             bound = member
         elif member and bound and not is_standard(bound.origin):
@@ -173,7 +181,9 @@ class Speller:
             told = [origin for origin in told if not origin.startswith("typing.")]
         if bound and bound.what == "module" and len(path) == 1:
             told.pop(0)
-        dotted = [".".join(path)] if len(path) > 1 and is_standard(name) else []
+        dotted = (
+            [".".join(path)] if len(path) > 1 and (is_standard(name) or self.module.neighbours.names_in(name)) else []
+        )
         exact = [standard[last]] if last in standard else []
         near = [
             f"{source}{'.' * bool(source.strip('.'))}{last}"

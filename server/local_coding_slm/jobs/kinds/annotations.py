@@ -1,26 +1,25 @@
-"""The kind `annotations`. The model writes one signature, and the server takes the types from it."""
+"""The kind `annotations`. The model names one signature's types, and the server writes them into it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from local_coding_slm.backends.base import Message
-from local_coding_slm.edits.limits.annotations import Annotated, offer_in
+from local_coding_slm.edits.limits.annotations import Annotated, Offer, offer_in
 from local_coding_slm.edits.limits.limiting import PROOFS
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.prompts import fenced
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.jobs.files import Assembled, JobFile
+from local_coding_slm.jobs.files import NO_CHANGE, Assembled, JobFile, says_no_change
 from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Prompt, Reply, Unit, Verdict
 from local_coding_slm.jobs.kinds.in_place import (
-    NO_CHANGE,
     InPlace,
     Placed,
     blocks_in,
     candidate_of,
     excerpt,
     parsed_file,
-    says_no_change,
     swaps_in,
     unique,
 )
@@ -28,21 +27,23 @@ from local_coding_slm.languages.annotations import ANNOTATED, RESULT, Signature
 from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.table import PYTHON
 
-_BRIEF = (
-    "You write type annotations. Reply with the function's signature alone, with a type for each parameter and for "
-    "the result. Do not write its body or explain."
-)
+# Asked for a signature, a small model goes on to write the body.
+_BRIEF = "You infer types. For each name that is asked for, reply with one line: the name, a colon and its type."
 _EXAMPLES = {
     "python": (
         "def find(names, prefix=None):\n    return [n for n in names if n.startswith(prefix or '')]",
-        "def find(names: list[str], prefix: str | None = None) -> list[str]:",
+        "names: Iterable[str]\nprefix: str | None\nreturn: list[str]",
     ),
     "typescript": (
         "function find(names, prefix?) {\n  return names.filter((n) => n.startsWith(prefix ?? ''));\n}",
-        "function find(names: string[], prefix?: string): string[]",
+        "names: string[]\nprefix: string\nreturn: string[]",
     ),
 }
-_TOKENS, _TOKENS_A_SLOT = 60, 25
+_LINE = re.compile(
+    r"(?m)^(?:[-*] |\d+\. )?[ `*.]*([^:`*\n]+?)[`*?]*: *`?(.+?)`?(?: = .*| +(?:#|//|- |\((?=\w+ )).*|[,;.])?$"
+)
+_NO_TYPES = Finding("unreadable", "The answer holds no types for it.")
+_TOKENS, _TOKENS_A_SLOT = 30, 30
 _MOST_CALLS, _MOST_TYPES, _LONGEST_LINE = 2, 12, 160
 
 
@@ -89,7 +90,7 @@ class _Surroundings:
         names = [part.name for part in self._document.parts if part.kind == "type"] + sorted(
             imported_names(self._document)
         )
-        return [name for name in names if name.lstrip("_")[:1].isupper() and not name.isupper()]
+        return [name for name in names if name.lstrip("_")[:1].isupper() and not (name.isupper() and len(name) > 4)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,46 +115,57 @@ class Annotations(InPlace[SignatureUnit]):
         return {unit: self._without_asking(unit) for unit in units}
 
     def _without_asking(self, unit: SignatureUnit) -> Verdict | None:
-        slots = unit.signature.slots
-        wanted = {name for name, slot in slots.items() if slot.is_lacking or not self.terms.missing}
         try:
-            if wanted and wanted - unit.file.computed(unit.signature).keys():
+            if self._asked(unit):
                 return None
         except Unusable as refusal:
             return Finding("syntax", f"It cannot be annotated: {refusal}.", final=True)
-        return self._verdict(unit, "") if wanted else NotNeeded()
+        return self._verdict(unit, Offer({}, {})) or NotNeeded()
+
+    def _asked(self, unit: SignatureUnit) -> list[str]:
+        computed, slots = unit.file.computed(unit.signature), unit.signature.slots
+        return [
+            name for name, slot in slots.items() if slot.is_lacking or not self.terms.missing if name not in computed
+        ]
 
     def prompt(self, group: Sequence[SignatureUnit], window: int, earlier: Sequence[Outcome]) -> Prompt:
         (unit,) = group
-        document, signature = unit.file.document, unit.signature
+        document, signature, asked = unit.file.document, unit.signature, self._asked(unit)
         fence = "python" if document.language is PYTHON else "typescript"
-        question, answer = _EXAMPLES[fence]
-        may_stay = not self.terms.missing and not any(slot.is_lacking for slot in signature.slots.values())
-        brief = [Message("system", _BRIEF), Message("user", fenced(question, fence)), Message("assistant", answer)]
-        shown = f"{unit.path}\n" + "".join(f"{line}\n" for line in unit.surroundings.of(signature))
-        shown += fenced(excerpt(document, signature.start, signature.end, window), fence) + f"\n{NO_CHANGE}" * may_stay
-        header = (signature.body_start - signature.start) // 3
-        return Prompt(
-            self.messages(brief, shown), min(_TOKENS + header + _TOKENS_A_SLOT * len(signature.slots), window // 4)
-        )
+        code, answer = _EXAMPLES[fence]
+        example = f"{fenced(code, fence)}\nTypes of: names, prefix, return"
+        brief = [Message("system", _BRIEF), Message("user", example), Message("assistant", answer)]
+        lines = [unit.path, *unit.surroundings.of(signature)]
+        lines += [fenced(excerpt(document, signature.start, signature.end, window), fence)]
+        lines += [NO_CHANGE] * (not any(slot.is_lacking for slot in signature.slots.values()))
+        messages = self.messages(brief, "\n".join([*lines, f"Types of: {', '.join(asked)}"]))
+        return Prompt(messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4))
 
     def read(self, group: Sequence[SignatureUnit], reply: Reply) -> Sequence[Verdict]:
-        # A model that goes on to the body is cut off there, and its signature is whole all the same.
-        text = reply.text.rpartition("\n")[0] if reply.is_cut else reply.text
-        return [self._verdict(unit, "\n\n".join(blocks_in(text)) or text.strip().strip("`")) for unit in group]
+        (unit,), text = group, reply.text.replace("\r\n", "\n")
+        # A model that goes on after the types is cut off there, and they are whole all the same.
+        text = text.rpartition("\n")[0] if reply.is_cut else text
+        signature = unit.signature
+        offer = offer_in(unit.file.document.language, "\n\n".join(blocks_in(text)) or text.strip().strip("`"))
+        if not offer.types:
+            pairs = [
+                (RESULT if name.lower() in ("returns", "return type") else name, type_)
+                for name, type_ in _LINE.findall(text)
+            ]
+            listed = {name: type_ for name, type_ in reversed(pairs) if name in signature.slots}
+            offer = Offer({signature.name: [listed]} if listed else {}, offer.imports)
+        is_confirmed = says_no_change(text) or offer.types_for(signature) is not None
+        return [self._verdict(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
 
-    def _verdict(self, unit: SignatureUnit, code: str) -> Verdict:
-        offer = offer_in(unit.file.document.language, code.replace("\r\n", "\n"))
+    def _verdict(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
+        """None if nothing changes."""
         taken = unit.file.taken(unit.signature, offer, missing=self.terms.missing)
         if taken.refusals:
             return Finding("unbound", f"The answer is not taken: {taken.refusals[0]}.")
         if taken.unanswered:
             slots = ", ".join("its result" if name == RESULT else f"`{name}`" for name in taken.unanswered)
             return Finding("unwritten", f"The answer has no type for {slots}.")
-        if taken.swaps:
-            return candidate_of(unit, taken.swaps, taken.imports)
-        is_confirmed = says_no_change(code) or offer.types_for(unit.signature) is not None
-        return NotNeeded() if is_confirmed else Finding("unreadable", "The answer does not hold its signature.")
+        return candidate_of(unit, taken.swaps, taken.imports) if taken.swaps else None
 
     def assemble(self, file: JobFile, good: Sequence[tuple[SignatureUnit, Candidate]]) -> Assembled:
         limited = good[0][0].file.proved([(swaps_in(unit, candidate), candidate.imports) for unit, candidate in good])

@@ -5,6 +5,8 @@ from typing import Any
 
 from local_coding_slm.jobs.files import Assembled, FileKind, JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Outcome, Prompt, Reply, Unit, Verdict
+from local_coding_slm.jobs.kinds.annotations import Annotations
+from local_coding_slm.jobs.kinds.comments import Comments
 from local_coding_slm.jobs.kinds.rewrite import Rewrite
 from local_coding_slm.jobs.kinds.tests import Tests
 
@@ -14,10 +16,17 @@ class KindByFile:
 
     def __init__(self, terms: Terms) -> None:
         self._only, self._rewrite, self._tests = terms.only, Rewrite(terms), Tests(terms)
+        # A script with no definition still has comments, which a rewrite under `only` can change.
+        self._in_place: dict[str | None, list[FileKind[Any]]] = {
+            "comments": [Comments(terms), *[self._rewrite] * (not terms.narrows)],
+            "annotations": [Annotations(terms)],
+        }
         self._chosen: dict[str, FileKind[Any]] = {}
 
     def _kinds_for(self, file: JobFile) -> list[FileKind[Any]]:
         """The first that finds a unit in the file takes it."""
+        if self._only in self._in_place and file.target == file.source.path:
+            return self._in_place[self._only]
         if self._only in (None, "additions") and Tests.serves(file.source.path, file.target):
             return [self._tests, self._rewrite]
         return [self._rewrite]

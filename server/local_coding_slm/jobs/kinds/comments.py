@@ -14,10 +14,9 @@ from local_coding_slm.edits.limits.comments import Commented, doc_swaps, proved,
 from local_coding_slm.edits.limits.limiting import PROOFS
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.edits.prompts import shown_file
-from local_coding_slm.jobs.files import Assembled, JobFile
+from local_coding_slm.jobs.files import NO_CHANGE, Assembled, JobFile, says_no_change
 from local_coding_slm.jobs.job import Candidate, Finding, NotNeeded, Outcome, Prompt, Reply, Unit, Verdict
 from local_coding_slm.jobs.kinds.in_place import (
-    NO_CHANGE,
     InPlace,
     Placed,
     blocks_in,
@@ -25,7 +24,6 @@ from local_coding_slm.jobs.kinds.in_place import (
     excerpt,
     left_out_of,
     parsed_file,
-    says_no_change,
     swaps_in,
     unique,
 )
@@ -120,7 +118,8 @@ class Comments(InPlace[CommentUnit]):
 
     def _verdict(self, unit: CommentUnit, reply: Reply) -> Verdict:
         file, subject, text = unit.file, unit.subject, reply.text.replace("\r\n", "\n")
-        if says_no_change(text):
+        # A doc comment may say that its function makes no change.
+        if says_no_change(text) and text.strip(" `*\n").lower().startswith("no"):
             return _NO_COMMENT if self.terms.missing else NotNeeded()
         code = "\n\n".join(blocks_in(text))
         answer = _as_code(file.document.language, code or text, in_class=bool(subject.part and subject.part.scope))

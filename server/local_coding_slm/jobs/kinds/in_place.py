@@ -18,8 +18,6 @@ from local_coding_slm.jobs.job import Candidate, Unit
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.rewriting import Swap
 
-NO_CHANGE = "If it needs no change, reply UNCHANGED."
-_SAYS_NO_CHANGE = re.compile(r"\W*(unchanged|no changes?( (is|are))?( needed| required| necessary)?)\W*", re.IGNORECASE)
 _MOST_SHOWN = 4000
 
 
@@ -72,10 +70,6 @@ def excerpt(document: Document, start: int, end: int, window: int) -> str:
     if len(text) <= 2 * half:
         return text
     return "\n".join([text[:half].rpartition("\n")[0] or text[:half], "...", text[-half:].partition("\n")[2]])
-
-
-def says_no_change(answer: str) -> bool:
-    return bool(_SAYS_NO_CHANGE.fullmatch(answer))
 
 
 def blocks_in(answer: str) -> list[str]:
