@@ -25,6 +25,7 @@ class ChatRequest:
     schema: Mapping[str, Any] | None = None
     temperature: float = TEMPERATURE
     seed: int | None = None
+    stop: Sequence[str] = ()
     """None leaves it to the host, which draws one."""
 
 

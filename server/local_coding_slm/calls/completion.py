@@ -56,6 +56,7 @@ class ModelCaller:
     """Told which host has taken a request, each time that one does."""
     temperature: float = TEMPERATURE
     seed: int | None = None
+    stop: Sequence[str] = ()
     guards_prompts: bool = False
     """For a caller whose text has not come through `gather`."""
     stand_ins: StandIns = field(default_factory=lambda: StandIns(()))
@@ -168,7 +169,7 @@ class _Request:
                 # After a long wait, this checks again that the model is there and runs on the host.
                 window = await backend.window(offer.tag)
                 request = ChatRequest(
-                    offer.tag, self.messages, limit, window, self.schema, model.temperature, model.seed
+                    offer.tag, self.messages, limit, window, self.schema, model.temperature, model.seed, model.stop
                 )
                 with model.recorder.live.answer(host_id, offer.tag) as live:
                     completion = await backend.chat(request, partial(self._take_text, live.write, watch, offer.tag))

@@ -34,7 +34,9 @@ class HostAsker:
 
         if prompt.seed is not None:
             recorder.repaired()
-        ask = replace(self.model, on_host=taken_by, temperature=prompt.temperature, seed=prompt.seed).ask
+        ask = replace(
+            self.model, on_host=taken_by, temperature=prompt.temperature, seed=prompt.seed, stop=prompt.stop
+        ).ask
         try:
             with recorder.live.working_on(path):
                 return Reply(await ask(prompt.messages, prompt.max_tokens, prompt.schema))

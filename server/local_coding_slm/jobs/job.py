@@ -75,6 +75,8 @@ class Prompt:
     temperature: float = TEMPERATURE
     """For a first attempt. The loop adds heat to the later ones."""
     seed: int | None = None
+    stop: Sequence[str] = ()
+    """The answer ends before any of these."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ import re
 import warnings
 
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -79,6 +80,8 @@ def test_a_whole_file_that_parts_a_directive_from_its_line_is_mended():
         '"Return the port."',
         '"""Return the port."""',
         "# Return the port.",
+        "```python\n# Return the port.\n",
+        f"Return the port.\n\n{block('a.py', PORT).replace('````', '```')}",
         '```python\n"""\nReturn the port.\n"""\n```',
         "Here is the docstring:\n\n```\nReturn the port.\n```\nIt says what it does.",
         'def port():\n    """Return the port."""',
@@ -229,7 +232,7 @@ def test_a_definition_on_one_line_fails_with_no_request():
 
 def test_a_selection_or_a_pattern_narrows_the_units():
     assert list(commented("a.py", SAMPLES["a.py"], {}, selection=(Lines(19, 19),))[1]) == ["Box.second"]
-    assert list(commented("a.py", SAMPLES["a.py"], {}, matching=re.compile("22"))[1]) == ["Box.second"]
+    assert list(commented("a.py", SAMPLES["a.py"], {}, matching=regex.compile("22"))[1]) == ["Box.second"]
 
 
 def test_a_long_line_of_prose_is_wrapped():

@@ -88,7 +88,7 @@ def test_a_fault_of_the_whole_batch_is_refused_before_any_request(server, ollama
 
 def test_a_bad_answer_fails_its_file_and_only_that_is_redone(server, ollama, project, store):
     names = write_modules(project, 4)
-    answers = {1: "Which comment would you like?", 2: f"src/m002.py\n```python\n{module(2)}```"}
+    answers = {1: "Which comment would you like?", 2: "NO CHANGE"}
     ollama.default = lambda chat: answers.get(asked_about(chat)) or commenting(chat)
     summary = batch(server).json
     assert (summary["changed"], summary["unchanged"], summary["failed"][0]["path"]) == (2, 1, names[1])

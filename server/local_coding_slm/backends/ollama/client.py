@@ -70,6 +70,8 @@ class Ollama:
         body["options"] |= {"num_predict": request.max_tokens, "temperature": request.temperature} | _NO_PENALTIES
         if request.seed is not None:
             body["options"]["seed"] = request.seed
+        if request.stop:
+            body["options"]["stop"] = list(request.stop)
         if request.schema is not None:
             body["format"] = request.schema
         stream = ChatStream(request.tag, self._faults, on_token)

@@ -79,6 +79,8 @@ class OpenAiApi:
         }
         if request.seed is not None:
             body["seed"] = request.seed
+        if request.stop:
+            body["stop"] = list(request.stop)
         if thinks_by_level(served.id):
             body["reasoning_effort"] = "low"
         if request.schema is not None:

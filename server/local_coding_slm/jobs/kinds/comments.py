@@ -34,26 +34,17 @@ from local_coding_slm.languages.parser import REMARKS
 from local_coding_slm.languages.rewriting import Swap
 from local_coding_slm.languages.table import PYTHON, Language
 
-_BRIEF = (
-    "You write doc comments. Reply with the comment's text alone: no code and no comment marks. "
-    "Unless the task asks for more, write one sentence that says what the definition does."
-)
+# There is no worked example: after one, a small model answers and then makes up further questions.
+_BRIEF = "You write the text of doc comments, as plain prose. Write one sentence, unless the task asks for more."
 _IF_PRESENT = (
     f"Keep all that a present comment says. {NO_CHANGE} "
     "Only if the task is about comments inside the code, reply with the code and those comments."
 )
-_EXAMPLE = (
-    Message(
-        "user", shown_file("cart.py", "def total(items):\n    return sum(i.price for i in items)") + "\n\nFor `total`:"
-    ),
-    Message("assistant", "Return the sum of the items' prices."),
-)
 _PROSE_TOKENS = 400
 _MOST_LISTED = 30
 _LEADING_COMMENT = re.compile(r"""(?s)r?("{3}|'{3}).*?\1|/\*.*?\*/|(?:[ \t]*(?://|#)[^\n]*\n?)+""")
-_PREAMBLE = re.compile(
-    r"\A(?:[^\n]*\b(?:doc(?:string| ?comment)|comment)\b[^\n]*:\n+|For `[^`\n]*`:\s*)", re.IGNORECASE
-)
+_PREAMBLE = re.compile(r"(?i)\A[^\n]*\b(?:docstring|comment)\b[^\n]*:\n+")
+_BEFORE_CODE = re.compile(r"(?s)([^`].*?[.。])\n\n(?:\S+\n)?```")
 _NO_PLACE = Finding("unwritten", "It shares a line with other code, so its doc comment has no place.", final=True)
 _NO_COMMENT = Finding("unwritten", "The answer holds no doc comment for it.")
 
@@ -101,14 +92,17 @@ class Comments(InPlace[CommentUnit]):
         (unit,), missing = group, self.terms.missing
         document, part = unit.file.document, unit.subject.part
         shown = _shown(unit, window)
-        asked = f"For `{part.name}`:" if part else "For the whole module:"
+        asked = f"What does `{part.name}` do?" if part else "What is this module for?"
+        opening = " Begin with a verb." * bool(part and part.kind == "function")
         if document.language.name == "Go":
             name = part.short_name if part else f"Package {document.code(0, document.parts[0].end)[-1]}"
-            asked = f'For `{part.name if part else name}`, beginning with "{name}":'
-        brief = [Message("system", _BRIEF if missing else f"{_BRIEF} {_IF_PRESENT}"), *_EXAMPLE]
-        messages = self.messages(brief, f"{shown_file(unit.path, shown)}\n\n{asked}")
-        room = 0 if missing else estimate_prompt([Message("user", shown)])
-        return Prompt(messages, min(_PROSE_TOKENS + room, window // 4))
+            opening = f' Begin with "{name}".'
+        question = f"{shown_file(unit.path, shown)}\n{asked} Reply with its doc comment's words alone.{opening}"
+        messages = self.messages([Message("system", _BRIEF if missing else f"{_BRIEF} {_IF_PRESENT}")], question)
+        if missing:
+            # After its prose, a small model goes on to copy the code out.
+            return Prompt(messages, _PROSE_TOKENS, stop=("\n\n```", f"\n\n{unit.path}", "```\n\n"))
+        return Prompt(messages, min(_PROSE_TOKENS + estimate_prompt([Message("user", shown)]), window // 4))
 
     def read(self, group: Sequence[CommentUnit], reply: Reply) -> Sequence[Verdict]:
         try:
@@ -123,10 +117,13 @@ class Comments(InPlace[CommentUnit]):
             return _NO_COMMENT if self.terms.missing else NotNeeded()
         code = "\n\n".join(blocks_in(text))
         answer = _as_code(file.document.language, code or text, in_class=bool(subject.part and subject.part.scope))
-        if answer and (other := answer.counterpart(subject, file)):
+        lead = _BEFORE_CODE.match(text.strip()) if not subject.doc else None
+        if answer and (other := answer.counterpart(subject, file)) and not (lead and not answer.doc_of(other)):
             return self._from_code(unit, answer, other, is_cut=reply.is_cut)
-        if reply.is_cut:
+        if reply.is_cut and not lead:
             return Finding("output_limit", "The comment was cut off by its limit.")
+        if lead and (answer or reply.is_cut):
+            text, code, answer = lead[1], "", None
         prose = "" if answer else _bare_prose(text, code, file.document)
         if not prose:
             return _NO_COMMENT
