@@ -3,11 +3,22 @@
 import json
 import re
 
+from local_coding_slm.edits.limits.comments import Commented
+from local_coding_slm.jobs.kinds.in_place import blocks_in
+from local_coding_slm.languages.document import parsed
+from local_coding_slm.languages.table import PYTHON
+
 
 def writing(answers, chat):
     """`answers` has a reply for each file that may be shown, by its path."""
     prompt = "\n".join(turn["content"] for turn in chat["messages"])
-    return answers[max(answers, key=prompt.rfind)]
+    answer = answers[max(answers, key=prompt.rfind)]
+    # The right answer leaves some definitions with no docstring.
+    if (asked := re.search(r"What does `([^`]+)` do", prompt)) and "````" in answer:
+        file = Commented(parsed(PYTHON, blocks_in(answer)[0]))
+        if not any(subject.doc for subject in file.subjects if subject.name == asked[1]):
+            return "NO CHANGE"
+    return answer
 
 
 def pointing(words, chat):

@@ -155,6 +155,9 @@ def test_a_result_that_the_code_does_not_show_is_asked_for(body):
     [
         ("def f(a=None):\n    go(a)\n", "def f(a: int = None):", "def f(a: int | None = None) -> None:"),
         ("def f(*a, **b):\n    go(a)\n", "def f(*a: tuple[int, ...], **b):", "def f(*a: int, **b: Any) -> None:"),
+        ("def f(a='x'):\n    go(a)\n", "a: str | None", "def f(a: str = 'x') -> None:"),
+        ("def f(a):\n    return a + 1\n", "a: Optional[int]\nreturn: int | None", "def f(a: int) -> int:"),
+        ("def f(a):\n    return a and a.b\n", "a: int | None\nreturn: int | None", "(a: int | None) -> int | None:"),
         ("def f():\n    yield 1\n", "def f() -> int:", "def f() -> Iterator[int]:"),
         ("def f():\n    return tuple(go())\n", "def f() -> list[int]:", "def f() -> tuple[int, ...]:"),
         ("def f():\n    for a in go():\n        return a\n", "`def f() -> int`", "def f() -> int | None:"),

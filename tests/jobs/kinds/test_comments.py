@@ -94,6 +94,11 @@ def test_the_comment_is_taken_from_whatever_form_comes(answer, missing):
     assert commented("a.py", PORT, {"port": answer}, missing=missing)[0] == DOCUMENTED
 
 
+@pytest.mark.parametrize("path", ["a.js", "a.ts", "Box.java"])
+def test_a_sentence_in_quotes_is_not_taken_for_a_member_of_a_class(path):
+    assert "Adds a number." in commented(path, SAMPLES[path], {"Box.second": '"Adds a number."'})[0]
+
+
 def test_a_method_may_come_without_its_class():
     text, _ = commented("Box.java", SAMPLES["Box.java"], {"Box.second": "/** Adds. */\nint second(int b) {"})
     assert "    /** Adds. */\n    int second" in text
@@ -107,6 +112,7 @@ def test_a_method_may_come_without_its_class():
         "return 8080",
         "...",
         "Which port?",
+        "I have made the changes that you asked for.",
         '"""Ret',
     ],
 )

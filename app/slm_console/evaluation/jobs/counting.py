@@ -40,7 +40,7 @@ def comment_faults(changes: Changes) -> Faults:
 
 
 def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
-    """`root` holds the files as they were before. A new error in a caller counts against the function that it names."""
+    """`root` holds the files as they were before. A new error in a caller counts against the function that it calls."""
     files = {root / path: after.text.encode() for path, (_, after) in changes.items()}
     packages = sorted({str(package_of(root, path)) for path in changes})
     known, errors = Counter((path, said) for path, _, said in _mypy(runner, packages, {})), []
@@ -54,17 +54,23 @@ def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
             each: range(after.line_at(each.start), after.line_at(each.end - 1) + 1) for each in signatures_of(after)
         }
         for signature, lines in spans.items():
-            # An error outside every function, as in an import, cannot be put to one of them.
+            call = re.compile(rf"\b{re.escape(signature.name.removesuffix('.__init__').rpartition('.')[2])}\(")
             own = (
                 said
                 for where, line, said in errors
-                if f'"{signature.short_name}"' in said
-                or (where == path and (line in lines or not any(line in each for each in spans.values())))
+                # An error outside every function, as in an import, cannot be put to one of them.
+                if (where == path and (line in lines or not any(line in each for each in spans.values())))
+                or (where.startswith(str(package_of(root, path))) and f'to "{signature.short_name}" has' in said)
+                or (where not in changes and call.search(_line(root / where, line)))
             )
             lacks = "not fully annotated" * any(slot.is_lacking for slot in signature.slots.values())
             name = f"{path}::{signature.name}" + f" (line {lines.start})" * (f"{path}::{signature.name}" in faults)
             faults[name] = "the module no longer imports" if is_broken else lacks or next(own, "")
     return faults
+
+
+def _line(file: Path, number: int) -> str:
+    return "".join(file.read_text(errors="replace").split("\n")[number - 1 : number]) if file.is_file() else ""
 
 
 def kept_tests(changes: Changes, runner: Runner, root: Path) -> tuple[Faults, int]:

@@ -68,6 +68,7 @@ class Evidence:
             is_whole = isinstance(annotation, ast.Subscript) and _head(annotation) == self.starred[slot]
             inner = _arguments(annotation)[0 if self.starred[slot] == "tuple" else -1] if is_whole else annotation
             return ast.Name("Any") if _head(annotation) == self.starred[slot] and not is_whole else inner
+        annotation = annotation if self._may_be_none(slot) else _without_none(annotation)
         if slot != RESULT:
             default = self._type_of(self._defaults[slot]) if slot in self._defaults else None
             return _admitting(annotation, default, f"the default of `{slot}`")
@@ -87,6 +88,39 @@ class Evidence:
             if isinstance(value, ast.Tuple) and _head(annotation) == "tuple" and not _has_length(annotation, value):
                 raise Unusable(f"it returns a tuple of {len(value.elts)}")
         return _admitting(annotation, "None", "") if _may_fall_through(self._function.body) else annotation
+
+    def _may_be_none(self, slot: str) -> bool:
+        """Small models add None to every type, and a checker then refuses each use of the value."""
+        if slot == RESULT:
+            return self._yields or self._is_placeholder or not all(map(self._is_never_none, self._returned))
+        default = self._defaults.get(slot)
+        if slot in self._tested or (default and self._type_of(default) in (None, "None")):
+            return True
+        operands = (ast.Attribute, ast.Subscript, ast.BinOp, ast.For, ast.comprehension)
+        uses = (child for node in self._nodes if isinstance(node, operands) for child in ast.iter_child_nodes(node))
+        return not (default or any(isinstance(each, ast.Name) and each.id == slot for each in uses))
+
+    def _is_never_none(self, value: ast.expr | None) -> bool:
+        if isinstance(value, ast.Name) and value.id in self._positional and self._stores[value.id] == 1:
+            return not self._may_be_none(value.id)
+        added_to = (node.target for node in self._nodes if isinstance(node, ast.AugAssign))
+        if isinstance(value, ast.Name) and any(ast.unparse(target) == value.id for target in added_to):
+            return True
+        return isinstance(value, ast.BinOp) or self._type_of(value) not in (None, "None")
+
+    @cached_property
+    def _tested(self) -> set[str]:
+        """The names whose truth, identity or type the function asks for."""
+        tested: list[ast.expr] = []
+        for node in ast.walk(self._function):
+            match node:
+                case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test) | ast.UnaryOp(ast.Not(), test):
+                    tested.append(test)
+                case ast.Compare(test, _, [ast.Constant(None)]) | ast.Call(ast.Name("isinstance"), [test, _]):
+                    tested.append(test)
+                case ast.BoolOp(_, values):
+                    tested += values
+        return {each.id for each in tested if isinstance(each, ast.Name)}
 
     @property
     def _is_placeholder(self) -> bool:
@@ -166,6 +200,16 @@ def _members(annotation: ast.expr) -> list[ast.expr]:
     return [annotation]
 
 
+def _union(members: list[ast.expr]) -> ast.expr:
+    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), members)
+
+
+def _without_none(annotation: ast.expr) -> ast.expr:
+    members = _members(annotation)
+    others = [member for member in members if _head(member) != "None"]
+    return _union(others) if 0 < len(others) < len(members) else annotation
+
+
 def _has_length(annotation: ast.expr, value: ast.Tuple) -> bool:
     listed = [ast.unparse(each) for each in _arguments(annotation)]
     is_open = not listed or "..." in listed or any(isinstance(each, ast.Starred) for each in value.elts)
@@ -178,7 +222,7 @@ def _admitting(annotation: ast.expr, evident: str | None, what: str) -> ast.expr
     if evident is None or heads & {evident, "Any", "object", *_ALSO_FITS.get(evident, ())}:
         return annotation
     if evident == "None":
-        return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), [*members, ast.Constant(None)])
+        return _union([*members, ast.Constant(None)])
     if not heads <= {"None", *_SCALARS, *_CONTAINERS}:
         return annotation
     if (

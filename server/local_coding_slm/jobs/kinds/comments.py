@@ -27,7 +27,7 @@ from local_coding_slm.jobs.kinds.in_place import (
     swaps_in,
     unique,
 )
-from local_coding_slm.languages.doc_comments import Subject, prose_of
+from local_coding_slm.languages.doc_comments import Subject, prose_of, subjects_of
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.parser import REMARKS
@@ -44,6 +44,8 @@ _PROSE_TOKENS = 400
 _MOST_LISTED = 30
 _LEADING_COMMENT = re.compile(r"""(?s)r?("{3}|'{3}).*?\1|/\*.*?\*/|(?:[ \t]*(?://|#)[^\n]*\n?)+""")
 _PREAMBLE = re.compile(r"(?i)\A[^\n]*\b(?:docstring|comment)\b[^\n]*:\n+")
+# The model speaks of itself, or to its reader, and not of the code.
+_CHAT = re.compile(r"(?:^|[.,!] )I(?: [a-z]|'[a-z])|^(?:Sure|Sorry|Certainly|Here is|Here's|Please)\b|^Done\W*$|\?$")
 _BEFORE_CODE = re.compile(r"(?s)([^`].*?[.。])\n\n(?:\S+\n)?```")
 _NO_PLACE = Finding("unwritten", "It shares a line with other code, so its doc comment has no place.", final=True)
 _NO_COMMENT = Finding("unwritten", "The answer holds no doc comment for it.")
@@ -205,7 +207,7 @@ def _as_code(language: Language, text: str, *, in_class: bool) -> Commented | No
     readings = [each for form in forms if (each := Document(language, form)).definitions]
     # With enough faults, a grammar finds a definition in any sentence.
     sound = [each for each in readings if not each.faults or any(token.role in REMARKS for token in each.tokens)]
-    sound = [each for each in sound if any(part.name != "_" for part in each.definitions)]
+    sound = [each for each in sound if any(subject.name not in ("_", "(module)") for subject in subjects_of(each))]
     return Commented(min(sound, key=lambda each: len(each.faults))) if sound else None
 
 
@@ -221,4 +223,4 @@ def _bare_prose(answer: str, code: str, document: Document) -> str:
     words = [word for word in first.split() if re.fullmatch(r"[(\"']?[^\W\d_]+\W{0,2}", word)]
     is_prose = 2 * len(words) > len(first.split()) or not first.isascii()
     is_code = first.endswith(("{", ";", "):")) or (" " in first and first in document.text and first[0].islower())
-    return text if is_prose and not is_code and not first.endswith("?") and not text.startswith(('"""', "/*")) else ""
+    return text if is_prose and not is_code and not _CHAT.search(first) and not text.startswith(('"""', "/*")) else ""
