@@ -3,6 +3,7 @@
 import difflib
 import random
 import statistics
+import sys
 
 from local_coding_slm.config.settings import load_folders, save_user_settings
 from local_coding_slm.patches.apply import apply_patch, undo_patch
@@ -58,6 +59,19 @@ def commands():
                 undo_patch(store, "c1")
 
 
+def new_test_files():
+    for count in (20, 200):
+        with scratch_host() as (_, project):
+            store, check = PatchStore(load_folders().state), f"{sys.executable} -m pytest -q {{file}}"
+            write_files(project, {"calc.py": "def double(n):\n    return 2 * n\n"})
+            test = "from calc import double\n\n\ndef test_one():\n    assert double(1) == 2\n"
+            false = test + "\n\ndef test_two():\n    assert double(2) == 5\n"
+            save_patch(store, project, {f"test_{n:03}.py": test if n % 3 else false for n in range(count)})
+            receipt = verify_patch(store, "c1", check)
+            print(f"{count} new test files, a third with a false test: {receipt.runs} runs, {receipt.tests!r}")
+
+
 if __name__ == "__main__":
     diffs()
     commands()
+    new_test_files()

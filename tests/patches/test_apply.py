@@ -148,12 +148,15 @@ def test_a_state_folder_that_cannot_be_written_stops_neither_apply_nor_undo(stor
             raise PermissionError(13, "Permission denied")
         return make_draft(**options)
 
-    monkeypatch.setattr(tempfile, "mkstemp", sandboxed)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    apply_patch(store, "c1")
-    assert (picture(project), store.load("c1").state) == ({}, "applied")
-    undo_patch(store, "c1")
-    assert picture(project) == before
+    with monkeypatch.context() as shell:
+        shell.setattr(tempfile, "mkstemp", sandboxed)
+        apply_patch(store, "c1")
+    assert not (project / "a.py").exists() and (project / ".slm" / ".gitignore").read_text() == "*\n"
+    outside = PatchStore(store.state_dir)
+    assert outside.load("c1").state == "applied"
+    undo_patch(outside, "c1")
+    assert {name: file for name, file in picture(project).items() if ".slm" not in name} == before
+    assert (outside.load("c1").state, list(project.glob(".slm/*.applied"))) == ("undone", [])
 
 
 def git(folder, *arguments):

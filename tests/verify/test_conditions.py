@@ -44,6 +44,12 @@ def test_with_no_report_each_test_is_shown_to_run_by_wrecking_it(verify, project
     assert [test.test for test in receipt.dropped] == ["test_signs"] and receipt.kept == ["test_calc.py"]
 
 
+def test_with_no_report_an_old_test_is_still_not_changed_to_fit(verify, project, python):
+    write_files(project, {"test_calc.py": (old := f"{HEAD}{GOOD}\n\ntest_add()\n")})
+    files = {"calc.py": CALC.replace("+", "*"), "test_calc.py": old.replace("5", "6")}
+    assert verify(f"{python} test_calc.py", files).exit_code == 1
+
+
 def test_a_pager_hides_no_failure(verify):
     assert verify("! grep -r bad . | cat; test ! -e a.txt | tail -1", {"a.txt": "a\n"}).exit_code == 1
 

@@ -9,7 +9,9 @@ import pytest
 
 from local_coding_slm.launcher import shell_line
 from local_coding_slm.patches.apply import undo_patch
-from tests.support.saved_patches import change_to, picture, write_files
+from local_coding_slm.patches.store import PatchStore
+from slm_console.verify.verification import verify_patch
+from tests.support.saved_patches import change_to, picture, save_patch, write_files
 from tests.support.scripted_ollama import prompt_of
 from tests.verify.samples import CALC, GOOD, HEAD, SIGNS
 
@@ -99,21 +101,21 @@ def test_with_no_host_a_test_that_breaks_is_dropped_and_a_broken_file_taken_back
     repairing.stop()
     receipt = verify(real_pytest, {"test_a.py": HEAD + GOOD + BREAKS, "test_b.py": "import nowhere\n" + GOOD})
     assert ((project / "test_a.py").read_text(), receipt.reverted) == (HEAD + GOOD, ["test_b.py"])
-    assert "No module named 'nowhere'" in receipt.reasons["test_b.py"] and "No repair was made" in receipt.notes[0]
+    assert "No module named 'nowhere'" in receipt.reasons["test_b.py"] and "2 questions wait" in receipt.notes[0]
     assert [(test.test, test.assertion) for test in receipt.dropped] == [("test_breaks", False)]
 
 
 @pytest.mark.long
 def test_under_an_unknown_runner_a_repair_may_not_bend_an_expectation(verify, repairing, project, python):
     script = "from calc import add\n\nassert add(1, 1) == 3\n"
-    repairing.script(block("test_calc.py", script.replace("3", "2")))
+    repairing.default = lambda _: block("test_calc.py", script.replace("3", "2"))
     receipt = verify(f"{python} {{file}}", {"test_calc.py": script})
     assert receipt.exit_code == 1 and "changes what a test expects" in receipt.reasons["test_calc.py"]
 
 
 @pytest.mark.long
 def test_a_repair_may_not_come_to_expect_the_exception(verify, repairing, project, real_pytest):
-    head, call = f"import pytest\n{HEAD}{GOOD}\n\ndef test_text():\n    ", "sign('1')\n"
+    head, call = f"import pytest\n{HEAD}{GOOD}\n\ndef test_text():\n    ", "assert sign('1')\n"
     repairing.script(block("test_calc.py", f"{head}with pytest.raises(TypeError):\n        {call}"))
     receipt = verify(real_pytest, {"test_calc.py": head + call})
     assert (receipt.repaired, [test.test for test in receipt.dropped]) == ([], ["test_text"]) and repairing.chats
@@ -176,3 +178,21 @@ def test_a_planted_bug_that_turns_a_guard_round_deletes_nothing(verify, project,
     )
     assert (receipt.exit_code, receipt.as_json()["planted"]) == (0, 1)
     assert (tmp_path / "home" / "photos" / "a.jpg").read_text() == "mine"
+
+
+def test_a_shell_with_no_host_leaves_its_question_and_goes_on_from_the_answer(server, ollama, project, real_pytest):
+    store, mended = PatchStore(server.home / "state"), HEAD + GOOD + BREAKS.replace("ad(", "add(")
+    patch_id = save_patch(store, project, {"test_calc.py": HEAD + GOOD + BREAKS}, patch_id="c0123456789b")
+    ollama.script(block("test_calc.py", mended))
+
+    def verify_with_no_host():
+        with pytest.MonkeyPatch.context() as shell:
+            shell.setenv("OLLAMA_BASE_URL", "http://127.0.0.1:9")
+            return verify_patch(store, patch_id, real_pytest)
+
+    first = verify_with_no_host()
+    assert first.exit_code == 3 and f"Call local_result with the id {patch_id}" in first.notes[0]
+    assert server.call("local_result", id=patch_id).json["answered"] == 1
+    assert (verify_with_no_host().exit_code, (project / "test_calc.py").read_text()) == (0, mended)
+    undo_patch(store, patch_id)
+    assert not (project / "test_calc.py").exists()

@@ -124,7 +124,8 @@ def prepare(project, python, monkeypatch):
         if sample in (JEST, VITEST):
             if not (clients := os.environ.get("SLM_TEST_CLIENTS")):
                 unavailable("SLM_TEST_CLIENTS does not name the folder with Jest and Vitest")
-            (project / "node_modules").symlink_to(Path(clients, "node_modules").absolute())
+            (project / "node_modules").mkdir()
+            (project / "node_modules" / "vitest").symlink_to(Path(clients, "node_modules", "vitest").absolute())
             monkeypatch.setenv("PATH", f"{Path(clients).absolute()}/node_modules/.bin{os.pathsep}{os.environ['PATH']}")
         if sample is MAVEN:
             write_files(project, {"pom.xml": debians_pom(), ".mvn/maven.config": f"-Dmaven.repo.local={DEBIAN}"})

@@ -92,6 +92,11 @@ def test_one_file_that_failed_before_stops_no_other(verify, project):
     assert (receipt.kept, receipt.reverted, receipt.failed_before) == (["b.txt"], ["a.txt"], True)
 
 
+def test_a_new_file_cannot_have_failed_before(verify):
+    receipt = verify("grep -q mine {file}", {"a.txt": "theirs\n"})
+    assert (receipt.reverted, receipt.failed_before) == (["a.txt"], False)
+
+
 def test_100_mb_of_output_gives_a_short_receipt(verify):
     receipt = verify(
         "test ! -e a.txt || { yes 'a line of noise' | head -c 100000000; echo; echo why; false; }", {"a.txt": ""}

@@ -166,10 +166,12 @@ class Comparison:
             for case in bent_tests(version):
                 was = version.old_cases[case]
                 if any(each.is_in(version.change.renamed_from or path) and each.case_among([was]) for each in passed):
-                    flaw = Flaw(
-                        "error", f"it changes what {case.name} expects, which passed. If that is meant, use `apply`"
-                    )
-                    yield Fault(flaw, path, is_final=True)
+                    yield bent(path, case)
+
+
+def bent(path: str, case: Case) -> Fault:
+    message = f"it changes what {case.name} expects, which passed. If that is meant, use `apply`"
+    return Fault(Flaw("error", message), path, is_final=True)
 
 
 def _flaw(result: Result, about: str = "") -> Flaw:

@@ -1,6 +1,7 @@
 """Whether a choice of the patch's files passes: each condition in turn, the cheapest first."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from slm_console.verify.modules import ImportCheck
 from slm_console.verify.side_effects import side_effects
 from slm_console.verify.trials import Step, Trial, Trials
 from slm_console.verify.versions import Flaw, Version, Versions, live
-from slm_console.verify.wrecking import never_run
+from slm_console.verify.wrecking import Wrecker
 
 # Windows takes 8,191 characters in a command.
 _FILES_AT_ONCE = 50 if os.name == "nt" else 1000
@@ -69,7 +70,12 @@ class Examiner:
         else:
             self.trials.of({}, step := Step(self._check.command))
             faults = self._of_step(step, list(versions.values()), versions, seen)
-        if not faults and seen.runners and not seen.old_passed and not any(map(_brings_tests, versions.values())):
+        if (
+            not faults
+            and seen.runners
+            and not seen.old_passed
+            and not any(each.brings_tests for each in versions.values())
+        ):
             step = Step(self._check.command, tuple(versions)[:1] if self._check.is_per_file else ())
             if not (before := self.trials.of({}, step)).run.passed:
                 return [Fault(Flaw("error", "the check found no tests"), earlier=before)]
@@ -79,13 +85,13 @@ class Examiner:
     def _of_step(self, step: Step, due: Sequence[Version], versions: Versions, seen: Seen) -> list[Fault]:
         after = self.trials.of(versions, step)
         comparison = self._comparison(step, after, versions)
-        tests = list(filter(_brings_tests, due))
+        tests = [version for version in due if version.brings_tests]
         has_past = bool(after.report.runners) and any(version.earlier is not None for version in due)
         if faults := comparison.faults(tests, has_past=has_past or not step.paths):
             return faults
         _note(seen, after, comparison)
-        unreported = [version for version in tests if version.is_script or not comparison.has_report_on(version)]
-        faults = never_run(self.trials, step, unreported, versions, seen.unshown)
+        unreported = [version for version in due if version.is_script or not comparison.has_report_on(version)]
+        faults = list(Wrecker(self.trials, step, versions).faults(unreported, seen.unshown))
         return faults or side_effects(self.trials, step, versions, seen.unshown)
 
     def _of_each(self, paths: Sequence[str], versions: Versions, seen: Seen) -> list[Fault]:
@@ -97,8 +103,12 @@ class Examiner:
                 faults += found
                 alone = [path for path in alone if path not in group]
         for path in alone:
-            found = self._of_step(Step(self._check.command, (path,)), [versions[path]], versions, seen)
-            faults += [replace(fault, path=fault.path or path) for fault in found]
+            step, is_new = Step(self._check.command, (path,)), versions[path].earlier is None
+            for fault in self._of_step(step, [versions[path]], versions, seen):
+                is_its_own = (
+                    is_new and fault.earlier and not _fails_anyway(fault.earlier, self.trials.of(versions, step))
+                )
+                faults.append(replace(fault, path=fault.path or path, earlier=None if is_its_own else fault.earlier))
         return faults
 
     def _groups(self, paths: Sequence[str], versions: Versions) -> Iterator[tuple[str, ...]]:
@@ -153,8 +163,10 @@ class Examiner:
         return sorted(path for path in found if self.trials.originals.get(path, b"") is not None)
 
 
-def _brings_tests(version: Version) -> bool:
-    return bool(version.new_cases) or version.is_script
+def _fails_anyway(empty: Trial, written: Trial) -> bool:
+    """A new file has no earlier state. The check is to blame only if it fails on an empty one in the very same way."""
+    texts = {re.sub(r"[\d.]+", "", trial.run.output) for trial in (empty, written)}
+    return empty.run.status == written.run.status and (empty.run.status is None or (len(texts) == 1 and texts != {""}))
 
 
 def _note(seen: Seen, trial: Trial, comparison: Comparison) -> None:

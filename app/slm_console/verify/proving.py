@@ -21,7 +21,7 @@ _MOST_SOURCES = 5
 
 
 def prove_tests(trials: Trials, kept: Versions) -> list[Score]:
-    tests = [version for version in kept.values() if version.new_cases or version.is_script]
+    tests = [version for version in kept.values() if version.brings_tests]
     most = max(_BUGS_A_FILE[0], min(_BUGS_A_FILE[-1], _BUGS_IN_ALL // (len(tests) or 1)))
     scores: list[Score] = []
     try:

@@ -1,23 +1,23 @@
 """Asking the model to mend the files at fault: a job whose units are those files, and whose gate is the check."""
 
 import asyncio
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from local_coding_slm.calls.completion import ModelCaller
-from local_coding_slm.calls.in_process import with_model
+from local_coding_slm.calls.in_process import run_async, with_model
 from local_coding_slm.calls.inputs import Source, source_at
 from local_coding_slm.config.settings import load_settings
 from local_coding_slm.edits.answers import proposal_from
-from local_coding_slm.edits.assignment import Assignment
+from local_coding_slm.edits.assignment import Assignment, Only
 from local_coding_slm.edits.question import question_for
-from local_coding_slm.errors import SlmError
+from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.secrets import check_file
+from local_coding_slm.guard.withholding import StandIns
 from local_coding_slm.jobs.asking import host_askers
-from local_coding_slm.jobs.job import Candidate, Finding, Job, Outcome, Prompt, Reply, Unit, Verdict
+from local_coding_slm.jobs.job import Asker, Candidate, Finding, Job, Outcome, Prompt, Reply, Unit, Verdict
 from local_coding_slm.jobs.loop import run_job
+from local_coding_slm.jobs.waiting import StoredAnswers
 from local_coding_slm.languages.import_hint import import_hint
 from local_coding_slm.patches.patch import Patch
 from slm_console.verify.examination import Examiner
@@ -29,6 +29,7 @@ from slm_console.verify.versions import Flaw, Version, Versions, live
 
 _MOST_LINES = 40
 _MOST_SOURCES = 3
+_LIMITS: dict[str | None, Only] = {"comments": "comments", "annotations": "annotations"}
 
 
 @dataclass(frozen=True)
@@ -51,26 +52,31 @@ def repair(
 ) -> Repairs:
     if not (units := list(_faulty_files(versions, sorting))):
         return Repairs()
-    gate = _CheckGate(examiner, versions, sorting)
-    job = Job(mending := _Mending(patch, examiner, versions), units, [gate])
-
-    async def until_stopped(model: ModelCaller) -> None:
-        shown = [source for unit in units for source in mending.sources_of(unit)]
-        task = asyncio.create_task(run_job(job, *host_askers(model.withholding(shown))))
-        while not task.done() and not is_stopped():
-            await asyncio.wait([task], timeout=0.1)
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            if (stop := await task) and stop.cause:
-                raise stop.cause
-
-    notes = []
+    gate, mending = _CheckGate(examiner, versions, sorting), _Mending(patch, examiner, versions)
+    job, notes = Job(mending, units, [gate]), []
+    shown = [source for unit in units for source in mending.sources_of(unit)]
     try:
         if not (settings := load_settings()).repairs:
             return Repairs()
         job.attempts = settings.attempts_each()
         examiner.trials.tell(f"Repairing {len(units)} of {len(versions)} files")
-        with_model("slm-verify", "local_code", until_stopped, origin="check")
+        stand_ins = StandIns([(source.path, source.text) for source in shown])
+        workspace = examiner.trials.check.workspace
+        stored = StoredAnswers(patch.id, workspace, settings.folders.state, settings.num_ctx, stand_ins, _identity)
+        try:
+            with_model(
+                "slm-verify",
+                "local_code",
+                lambda model: _until_stopped(job, host_askers(model.withholding(shown)), is_stopped),
+                origin="check",
+            )
+        except SlmError as error:
+            if error.code is not Code.CONNECTION_FAILURE:
+                raise
+            job.outcomes = {unit: each for unit, each in job.outcomes.items() if each.state == "done"}
+            run_async(_until_stopped(job, [stored], is_stopped))
+        if waits := stored.leave_questions():
+            notes.append(f"No repair was made yet, since no host can be reached from this shell. {waits}")
     except SlmError as error:
         notes.append(f"No repair was made: {error.message}")
     examiner.trials.runner.heed_stop()
@@ -80,6 +86,21 @@ def repair(
         if isinstance(each.verdict, Finding) and not notes
     }
     return Repairs(gate.accepted, failures, notes)
+
+
+async def _until_stopped(job: Job[_Faulty], askers: Sequence[Asker], is_stopped: Callable[[], bool]) -> None:
+    task = asyncio.create_task(run_job(job, *askers))
+    while not task.done() and not is_stopped():
+        await asyncio.wait([task], timeout=0.1)
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        if (stop := await task) and stop.cause:
+            raise stop.cause
+
+
+def _identity(prompt: Prompt, path: str) -> object:
+    """What the check prints differs from run to run, while a patch's file does not."""
+    return [path, prompt.seed]
 
 
 def _faulty_files(versions: Versions, sorting: Sorting) -> Iterator[_Faulty]:
@@ -138,17 +159,14 @@ class _Mending:
         if version.is_test and sources:
             task += f" {import_hint(sources[0].path, path, workspace.has)}"
         printed = "\n".join(dict.fromkeys(flaw.evidence or flaw.message for flaw in unit.flaws))
-        # So that the same fault gives the same question, whose answer may be waiting.
-        printed = re.sub(r"0x[0-9a-f]{6,}|\b\d+(\.\d+)? ?m?s\b", "…", printed)
         output = Source("check-output.txt", "\n".join(excerpt(printed, _MOST_LINES, workspace.root)), inline=True)
         check_file(path, version.plain)
-        only = {"comments": "comments", "annotations": "annotations"}.get(self._patch.only or "")
         return Assignment(
             task,
             (Source(path, version.plain, inline=True),),
             context=(*sources, output),
             style=self._patch.style,
-            only=only,  # type: ignore[arg-type]
+            only=_LIMITS.get(self._patch.only),
         )
 
     def _sources(self, version: Version) -> Iterator[Source]:

@@ -102,6 +102,10 @@ class Version:
         """Whether it is a new test that asserts as it loads, and has no cases."""
         return self.promises_tests and not self.cases and not self.dropped and has_assertions(self.path, self.plain)
 
+    @property
+    def brings_tests(self) -> bool:
+        return bool(self.new_cases) or self.is_script
+
     @cached_property
     def has_no_tests_left(self) -> bool:
         """Whether it was to bring tests, and has none left."""

@@ -27,7 +27,7 @@ def main(binary: str, arguments: list[str]) -> int:
     environ.update(RUSTC_BOOTSTRAP="1", RUST_TEST_NOCAPTURE="0")
     listed = subprocess.run([binary, "--list", *_JSON], env=environ, stdout=subprocess.PIPE, check=False).stdout
     places = {event["name"]: event for event in _events(listed.splitlines())}
-    command = _DISTURBING.sub("", "\0".join([binary, *_JSON, *arguments])).split("\0")
+    command = [*_DISTURBING.sub("", "\0".join([binary, *arguments])).split("\0"), *_JSON]
     has_failures = False
     record("cargo")
     with subprocess.Popen(command, env=environ, stdout=subprocess.PIPE) as tests:
@@ -47,7 +47,7 @@ def _events(lines: Any) -> Iterator[dict[str, Any]]:
 
 def _record(event: dict[str, Any], place: dict[str, Any]) -> None:
     printed = event.get("stdout", "") + event.get("message", "")
-    panic = re.search(r"panicked at .*\n((?:(?!note: ).+\n?){1,3})", printed)
+    panic = re.search(r"panicked at .*\n((?:(?!note: |stack backtrace).+\n?){1,3})", printed)
     message = "it is ignored" if event["event"] == "ignored" else panic[1] if panic else printed
     # The name starts at the root of cargo's workspace, and the binary runs in its package.
     files = [folder / place.get("source_path", "") for folder in (Path.cwd(), *Path.cwd().parents)]
