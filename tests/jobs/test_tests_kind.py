@@ -75,7 +75,7 @@ def test_the_units_are_the_public_functions_and_methods_and_each_is_shown_with_w
         (IMPORT + HEAVY, False),
         (HEAVY, False),
         ("from your_module import fee\n\n\n" + HEAVY, False),
-        ("from src.ship import fee\n\n\n" + HEAVY, False),
+        ("from post.ship import fee\n\n\n" + HEAVY, False),
         ("from ship import fee, price\n\n\n" + HEAVY + "\n\ndef test_price():\n    assert price(1)\n", False),
         (f"{FEE.replace('9', '7')}\n\n{HEAVY}", False),
         (f"{HEAVY}\n\ndef test_broken():\n    assert fee(1 == 5\n", False),
@@ -87,6 +87,27 @@ def test_the_units_are_the_public_functions_and_methods_and_each_is_shown_with_w
 )
 def test_the_product_writes_the_import_and_drops_only_what_is_broken(tmp_path, answer, is_cut):
     assert Project(tmp_path, {"ship.py": FEE}, "test_ship.py").written(answer, is_cut=is_cut) == IMPORT + HEAVY
+
+
+@pytest.mark.parametrize(
+    ("others", "written", "kept"),
+    [
+        ({}, "src.ship", "src.ship"),
+        ({}, "lib.ship", "ship"),
+        ({"pytest.ini": "[pytest]\npythonpath = .\n"}, "ship", "src.ship"),
+        ({"pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]\n'}, "src.ship", "ship"),
+    ],
+)
+def test_a_module_outside_a_package_is_imported_as_the_project_or_else_the_model_has_it(
+    tmp_path, others, written, kept
+):
+    project = Project(tmp_path, {"src/ship.py": FEE, **others}, "tests/test_ship.py")
+    assert project.written(f"from {written} import fee\n\n\n{HEAVY}") == f"from {kept} import fee\n\n\n{HEAVY}"
+
+
+def test_another_module_of_the_project_may_be_imported(tmp_path):
+    answer = f"from parcels import HEAVY\n{IMPORT}{HEAVY.replace('20', 'HEAVY')}"
+    assert Project(tmp_path, {"ship.py": FEE, "parcels.py": "HEAVY = 20\n"}, "test_ship.py").written(answer) == answer
 
 
 def test_the_obvious_imports_are_added_and_the_file_runs(tmp_path):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -32,6 +32,10 @@ class Subject:
     framework: Framework
     known_text: str = ""
     """The task and the context, which may speak of further modules."""
+    is_certain: bool = True
+    """Whether `module` is known to be right. If not, any other way to spell the source's path will do."""
+    has_module: Callable[[str], bool] = lambda name: False
+    """Whether the project has a Python module or package of that name."""
 
     @cached_property
     def names(self) -> set[str]:
@@ -121,13 +125,14 @@ class Subject:
         return bool(self.old.parts) and module not in self.old.text and module not in self.framework.imports
 
     def _wrong_in_python(self, module: str, names: set[str], aliases: set[str], *, is_from: bool) -> set[str]:
-        if module == self.module:
+        spells_the_path = f"/{self.path}".endswith(f"/{module.replace('.', '/')}.py")
+        if module == self.module or (spells_the_path and not self.is_certain):
             is_open = not is_from or "import *" in self.source.text or "__getattr__" in self.names
             return set() if is_open else names - {"*"} - self.source.used_names - imported_names(self.source) - aliases
         package = module.partition(".")[0]
         if module.rpartition(".")[2] == self._stem and package not in sys.stdlib_module_names:
             return names
-        is_known = package in (*sys.stdlib_module_names, *_TEST_LIBRARIES) or package == self.module.partition(".")[0]
+        is_known = package in (*sys.stdlib_module_names, *_TEST_LIBRARIES) or self.has_module(package)
         is_known = is_known or any(re.search(rf"\b{re.escape(package)}\b", text) for text in self._texts)
         return names & self.names if is_known and is_from else set() if is_known else names
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -39,6 +39,8 @@ _ROLE = (
 _ANSWER_TOKENS = 500
 _LONGEST_EXAMPLE = 500
 _MOST_TEST_FILES = 20_000
+_PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
+_PYTHON_PATH = re.compile(r"(?m)^pythonpath *= *(\[[^\]]*\]|.*)")
 _MANIFESTS = ("package.json", "pom.xml", "build.gradle", "build.gradle.kts", "Gemfile")
 
 
@@ -130,16 +132,39 @@ class Tests:
         manifests = (text for _, text in self._nearest(path, _MANIFESTS))
         framework = framework_for(language, [old.text, terms.task, terms.style, told, file.target, *manifests])
         assert framework
-        module = imported_as(path, file.target, terms.workspace.has if terms.workspace else lambda _: False)
+        subject = Subject(file.document, path, imported_as(path, file.target, self._has), old, framework, told)
         if language is PYTHON:
-            # How the project's own tests import it is known to work.
-            spelt = re.search(
-                rf"(?m)^from ([\w.]*\b{re.escape(module.rpartition('.')[2])}) import", old.text + "\n" + told
-            )
-            module = spelt[1] if spelt else module
-        elif language not in SCRIPTS and language.name != "Ruby":
-            module = self._in_its_crate(path) if language.name == "Rust" else ""
-        return Subject(file.document, path, module, old, framework, told)
+            return self._for_python(subject, file.target)
+        if language in SCRIPTS or language.name == "Ruby":
+            return subject
+        return replace(subject, module=self._in_its_crate(path) if language.name == "Rust" else "")
+
+    def _for_python(self, subject: Subject, target: str) -> Subject:
+        """Outside a package, a module's name depends on how the tests are run."""
+        source, stem = PurePosixPath(subject.path), subject.module.rpartition(".")[2]
+        in_package = self._has(str(source.parent / "__init__.py"))
+        roots = [
+            PurePosixPath(posixpath.normpath(folder / entry))
+            for folder, text in self._nearest(target, _PYTEST_SETTINGS)
+            for entry in re.findall(r"[\w./-]+", " ".join(_PYTHON_PATH.findall(text)))
+        ]
+        roots += [source.parent] * (source.parent == PurePosixPath(target).parent)
+        below = [source.relative_to(root).with_suffix("") for root in roots if source.is_relative_to(root)]
+        # How the project's own tests import it is known to work.
+        known = re.findall(
+            rf"(?m)^from ([\w.]*\b{re.escape(stem)}) import", f"{subject.old.text}\n{subject.known_text}"
+        )
+        known += [".".join(each.parts) for each in below if not in_package]
+        folders = [*source.parents, *PurePosixPath(target).parents]
+        return replace(
+            subject,
+            module=known[0] if known else subject.module,
+            is_certain=bool(known) or in_package,
+            has_module=lambda name: any(self._has(f"{each / name}{end}") for each in folders for end in ("", ".py")),
+        )
+
+    def _has(self, path: str) -> bool:
+        return bool(self._terms.workspace and self._terms.workspace.has(path))
 
     def _in_its_crate(self, path: str) -> str:
         for folder, text in self._nearest(path, ["Cargo.toml"]):
