@@ -27,7 +27,7 @@ REPORTED = {
         go/container/heap/heap.go go/compress/bzip2/move_to_front.go go/net/textproto/header.go""",
     "annotations": """idna/intranges.py itsdangerous/encoding.py itsdangerous/_json.py packaging/requirements.py
         markdown_it/helpers/parse_link_title.py""",
-    "tests": "cachetools/keys.py idna/intranges.py itsdangerous/encoding.py",
+    "tests": "cachetools/keys.py itsdangerous/encoding.py",
 }
 TUNING = {
     "comments": "query-core/subscribable.ts go/net/textproto/pipeline.go",

@@ -126,6 +126,17 @@ def test_a_decorator_that_may_read_annotations_gets_none_that_cannot_be_evaluate
     assert "may evaluate" in verdicts["f"].message
 
 
+def test_a_module_of_the_project_that_hides_a_standard_one_is_not_imported_at_run_time(workspace):
+    (workspace.root / "numbers.py").write_text("import a\n")
+    assert "if TYPE_CHECKING:\n    from numbers" in annotated(BODY, "a: Number", workspace=workspace)[0]
+
+
+def test_a_name_of_the_function_around_it_hides_nothing():
+    text, _ = annotated("def outer(list):\n    def f(a):\n        go(a)\n", {"outer.f": "a: list[int]"})
+    exec(f"{text}outer(None)", {})
+    assert "a: builtins.list[int]" in text
+
+
 def test_for_an_old_python_new_forms_are_quoted(workspace):
     (workspace.root / "pyproject.toml").write_text('[project]\nrequires-python = ">=3.9"\n')
     assert '(a: "int | None")' in annotated(BODY, "def f(a: int | None):", workspace=workspace)[0]

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from local_coding_slm.edits.limits.evident_types import Evidence, Function
 from local_coding_slm.edits.limits.limited import Limited, provable
 from local_coding_slm.edits.limits.python_names import Bound, Neighbours, bound_in
-from local_coding_slm.edits.limits.python_types import FUTURE, Module, Speller, expression
+from local_coding_slm.edits.limits.python_types import FUTURE, Module, Scopes, Speller, expression
 from local_coding_slm.edits.limits.type_imports import import_swaps
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.languages.annotations import RESULT, Signature, signatures_of
@@ -166,19 +166,19 @@ class Annotated:
         return any(getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(self._tree))
 
     @cached_property
-    def _functions(self) -> dict[int, tuple[Function, ast.ClassDef | None]]:
-        """By line, each with the class in whose scope its annotations are evaluated."""
-        functions: dict[int, tuple[Function, ast.ClassDef | None]] = {}
-        waiting: list[tuple[ast.AST, ast.ClassDef | None]] = [(self._tree, None)]
+    def _functions(self) -> dict[int, tuple[Function, Scopes]]:
+        """By their lines."""
+        functions: dict[int, tuple[Function, Scopes]] = {}
+        waiting: list[tuple[ast.AST, Scopes]] = [(self._tree, ())]
         while waiting:
-            node, owner = waiting.pop()
+            node, scopes = waiting.pop()
             if isinstance(node, Function):
-                functions[node.lineno], owner = (node, owner), None
-            owner = node if isinstance(node, ast.ClassDef) else owner
-            waiting += [(child, owner) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+                functions[node.lineno] = node, scopes
+            scopes = (*scopes, node) if isinstance(node, Function | ast.ClassDef) else scopes
+            waiting += [(child, scopes) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
         return functions
 
-    def _function(self, signature: Signature) -> tuple[Function, ast.ClassDef | None]:
+    def _function(self, signature: Signature) -> tuple[Function, Scopes]:
         if (found := self._functions.get(self.document.line_at(signature.start))) is None:
             raise Unusable("Python does not read it as a function")
         return found

@@ -21,6 +21,9 @@ from local_coding_slm.edits.limits.python_names import (
 )
 from local_coding_slm.edits.parsing.unusable import Unusable
 
+Scopes = tuple[ast.ClassDef | Function, ...]
+"""The definitions around a function, the outermost first."""
+
 FUTURE = "from __future__ import annotations"
 GUARDED = "if TYPE_CHECKING: "
 # The server's Python may have these where the user's has not.
@@ -59,12 +62,16 @@ class Module:
         }
         self.used = used
         self.sources = list(dict.fromkeys(_split(each.origin)[0] for _, each in pairs if each.what == "imported"))
-        self._members: dict[ast.ClassDef, dict[str, Bound]] = {}
+        self._inner: dict[Scopes, dict[str, Bound]] = {(): {}}
 
-    def members_of(self, owner: ast.ClassDef | None) -> Mapping[str, Bound]:
-        if owner and owner not in self._members:
-            self._members[owner] = dict(bound_in(owner.body))
-        return self._members[owner] if owner else {}
+    def inner_names(self, scopes: Scopes) -> Mapping[str, Bound]:
+        """What hides the module's names from an annotation: those of its class, and of the functions around it."""
+        if scopes not in self._inner:
+            seen = [each for each in scopes if each is scopes[-1] or not isinstance(each, ast.ClassDef)]
+            lists = (each.args for each in seen if not isinstance(each, ast.ClassDef))
+            names = {node.arg: Bound("value") for each in lists for node in ast.walk(each) if isinstance(node, ast.arg)}
+            self._inner[scopes] = names | dict(pair for each in seen for pair in bound_in(each.body))
+        return self._inner[scopes]
 
 
 @dataclass
@@ -73,7 +80,7 @@ class Speller:
 
     module: Module
     function: Function
-    owner: ast.ClassDef | None
+    scopes: Scopes
     offered: Mapping[str, Bound]
     """What the answer imports."""
     imports: list[str] = field(default_factory=list)
@@ -97,8 +104,8 @@ class Speller:
                 return "None", None
             case ast.Constant(str(text)):
                 return self._type(expression(text))
-            case ast.Name("Self") if self.owner and "Self" not in self.module.names:
-                return self._named([self.owner.name])
+            case ast.Name("Self") if self.scopes and "Self" not in self.module.names:
+                return self._named([self.scopes[-1].name])
             case ast.Name() | ast.Attribute() if re.fullmatch(r"[\w.]+", path := ast.unparse(node)):
                 return self._named(path.split("."))
             case ast.BinOp(left, ast.BitOr(), right) | ast.BoolOp(ast.Or(), [left, right]):
@@ -138,9 +145,13 @@ class Speller:
 
     def _named(self, path: list[str]) -> tuple[str, Any]:
         name, module = path[0], self.module
-        member, bound, offered = module.members_of(self.owner).get(name), module.names.get(name), self.offered.get(name)
+        member, bound, offered = (
+            module.inner_names(self.scopes).get(name),
+            module.names.get(name),
+            self.offered.get(name),
+        )
         if any(
-            name == each.name for owner in (self.function, self.owner) for each in getattr(owner, "type_params", ())
+            name == each.name for owner in (self.function, *self.scopes) for each in getattr(owner, "type_params", ())
         ):
             return ".".join(path), UNKNOWN
         if not (bound or offered or member) and name.lower() not in standard_types():
@@ -151,7 +162,7 @@ class Speller:
         if member and member.what == "class":
             bound = member
         elif member and bound and not is_standard(bound.origin):
-            raise Unusable(f"in its class, `{name}` is the name of a member")
+            raise Unusable(f"`{name}` means something else where the function is defined")
         if bound and not is_standard(bound.origin) and not (bound.what == "value" and name in standard_types()):
             return self._in_scope(path, bound)
         if not bound and not offered and "*" in module.names and name in module.used and name not in standard_types():
@@ -205,9 +216,11 @@ class Speller:
 
     def _imported(self, origin: str) -> str:
         """By a name that the module has for it, or else by a new import that hides nothing."""
-        module, members = self.module, self.module.members_of(self.owner)
+        module, members = self.module, self.module.inner_names(self.scopes)
         source, name = _split(origin)
         is_safe = standard_object(origin) is not UNKNOWN and not _LATER_THAN_3_10.search(origin)
+        # A project's own types.py or numbers.py may hide the standard one.
+        is_safe &= source in ("typing", "collections.abc") or module.neighbours.names_in(source) is None
         is_taken = name in module.names or name in members
         if source == "builtins" and not is_taken:
             return name
