@@ -58,7 +58,7 @@ def comments(server, host, project, count):
     write_services(project, count)
     host.spans.clear()
     began, memory = time.monotonic(), []
-    pending = server.begin("local_batch", task=TASK, files=["src"], only="comments")
+    pending = server.begin("local_batch", task=TASK, files=["src"], only="additions")
     while not pending.reply.done():
         memory.append(mebibytes(server.process.pid))
         time.sleep(0.05)

@@ -56,10 +56,12 @@ def test_only_the_failed_unit_is_asked_again_with_new_seeds_more_heat_and_its_fi
 
 @pytest.mark.parametrize("fault", [None, Code.HOST_ERROR, Code.STREAM_TRUNCATED, Code.REFUSAL])
 def test_when_two_answers_in_three_fail_no_job_stops_early_and_the_counts_add_up(fault):
-    chance, counts = random.Random(1), Counter()
+    asked_for, counts = Counter(), Counter()
 
     def says(asked):
-        if chance.random() < 1 / 3:
+        # By question, since threads decide the order in which they come.
+        asked_for[asked] += 1
+        if random.Random(f"{asked} {asked_for[asked]}").random() < 1 / 3:
             return asked
         if fault:
             raise SlmError(fault, "It failed.", "Try again.")

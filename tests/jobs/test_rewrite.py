@@ -262,3 +262,11 @@ def test_a_fault_of_our_own_fails_one_file_and_no_other(batch, ollama, project, 
     ollama.default = editing(migrated)
     reply = batch(TASK)
     assert (reply["changed"], [entry["path"] for entry in reply["failed"]]) == (1, ["a.py", "b.py"])
+
+
+def test_a_file_that_is_set_aside_until_its_turn_comes_out_the_same(batch, ollama, project, store, monkeypatch):
+    (project / "a.py").write_text(PYTHON)
+    ollama.default = "Works it out."
+    kept = after(store, batch("Describe each.", only="comments", missing=True))
+    monkeypatch.setattr("local_coding_slm.jobs.batch._FILES_KEPT_PARSED", 0)
+    assert after(store, batch("Describe each.", only="comments", missing=True)) == kept != PYTHON

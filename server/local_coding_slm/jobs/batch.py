@@ -26,6 +26,8 @@ from local_coding_slm.languages.table import language_of
 
 # A thread cannot be cancelled, so it is given little at a time.
 _FILES_AT_A_TIME = 25
+# Beyond these, parsing a file again costs less than holding it: a kilobyte a line.
+_FILES_KEPT_PARSED = 200
 
 
 class Batch:
@@ -74,6 +76,7 @@ class Batch:
         for each in self.files.values():
             for unit in assemble(each, self._kind, self._terms, self.outcomes):
                 self._store.keep(each.key, unit.name, self.outcomes[unit])
+            self._set_aside(each)
             if self._is_reached(each) or each.change:
                 self._report(each)
             else:
@@ -122,6 +125,11 @@ class Batch:
         each.open_units = sum(verdict is None for verdict in verdicts.values())
         self.outcomes |= {unit: Outcome(verdict) for unit, verdict in verdicts.items() if verdict}
         self._files_at_work += bool(each.file)
+        self._set_aside(each)
+
+    def _set_aside(self, each: BatchFile) -> None:
+        if each.file and self._files_at_work > _FILES_KEPT_PARSED:
+            each.file.set_aside()
 
     def _read(self, item: Item) -> JobFile | None:
         """None if it cannot hold a unit."""
@@ -165,6 +173,7 @@ class Batch:
             self._files_ended += not each.open_units
         if not each.open_units:
             self._report(each)
+            self._set_aside(each)
         self._report_progress()
 
     def _failure(self, each: BatchFile) -> str | None:

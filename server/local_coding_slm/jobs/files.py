@@ -66,6 +66,11 @@ class JobFile:
     def document(self) -> Document | None:
         return document_of(self.source.path, self.source.text)
 
+    def set_aside(self) -> None:
+        """Until its turn comes, or after it: a job holds thousands."""
+        if document := vars(self).get("document"):
+            document.forget_tokens()
+
 
 @dataclass(frozen=True)
 class Assembled:

@@ -19,8 +19,20 @@ class Document:
         self.language, self.text = language, text
         root = parse(language, text)
         self.tokens, self.faults = tokens_of(language, root, text)
-        self._starts = [token.start for token in self.tokens]
         self.parts = Outliner(language, text, self.tokens).parts_in(root)
+
+    def forget_tokens(self) -> None:
+        """They are most of its memory. They are made again if they are needed, and the parts stay the same."""
+        for name in ("tokens", "_starts"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return tokens_of(self.language, parse(self.language, self.text), self.text)[0]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [token.start for token in self.tokens]
 
     @cached_property
     def all_parts(self) -> list[Part]:
