@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from local_coding_slm.errors import SlmError
 from local_coding_slm.patches.apply import apply_patch, reject_patch, undo_patch
 from local_coding_slm.patches.building import build_patch, make_change
+from local_coding_slm.patches.checkouts import top_of
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.workspace.root import Workspace
@@ -157,6 +158,11 @@ def test_a_state_folder_that_cannot_be_written_stops_neither_apply_nor_undo(stor
     undo_patch(outside, "c1")
     assert {name: file for name, file in picture(project).items() if ".slm" not in name} == before
     assert (outside.load("c1").state, list(project.glob(".slm/*.applied"))) == ("undone", [])
+
+
+def test_an_empty_git_folder_above_a_project_does_not_move_its_lock(project):
+    (project.parent / ".git").mkdir()
+    assert top_of(project) == project
 
 
 def git(folder, *arguments):

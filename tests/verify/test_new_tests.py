@@ -99,7 +99,11 @@ def test_with_no_host_a_test_that_breaks_is_dropped_and_a_broken_file_taken_back
     verify, repairing, project, real_pytest
 ):
     repairing.stop()
-    receipt = verify(real_pytest, {"test_a.py": HEAD + GOOD + BREAKS, "test_b.py": "import nowhere\n" + GOOD})
+    receipt = verify(
+        real_pytest,
+        {"test_a.py": HEAD + GOOD + BREAKS, "test_b.py": "import nowhere\n" + GOOD},
+        patch_id="c0123456789a",
+    )
     assert ((project / "test_a.py").read_text(), receipt.reverted) == (HEAD + GOOD, ["test_b.py"])
     assert "No module named 'nowhere'" in receipt.reasons["test_b.py"] and "2 questions wait" in receipt.notes[0]
     assert [(test.test, test.assertion) for test in receipt.dropped] == [("test_breaks", False)]

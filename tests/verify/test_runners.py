@@ -185,7 +185,7 @@ def test_a_test_that_does_not_build_costs_no_other_and_a_broken_package_is_seen(
 @pytest.mark.long
 def test_a_file_that_cargo_never_compiles_is_not_kept(verify, prepare):
     receipt = verify(prepare(CARGO, "cargo test"), {"src/sums.rs": "use crate::add;\n" + CARGO.false})
-    assert (receipt.exit_code, receipt.dropped[0].message) == (1, "the check never ran it")
+    assert (receipt.exit_code, [test.message for test in receipt.dropped]) == (1, ["the check never ran it"])
 
 
 @pytest.mark.parametrize(

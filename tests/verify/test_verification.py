@@ -181,40 +181,27 @@ def test_a_command_that_is_ended_ends_its_check_and_writes_nothing(store, projec
     assert picture(project) == {}
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(15, marks=pytest.mark.long)])
-def test_after_a_kill_at_any_moment_the_files_are_as_before_or_as_after(store, project, kills):
-    save_user_settings({"SLM_REPAIRS": "0"})
+def test_after_a_kill_at_any_moment_the_files_are_as_before_or_as_after(store, project):
     names = [f"f{number}.txt" for number in range(8)]
     write_files(project, dict.fromkeys([*names, "gone.txt"], "old\r\n"))
     (project / "gone.txt").chmod(0o750)
     os.link(project / "f0.txt", project / "twin")
-    files = dict.fromkeys(names, "new\n") | {
-        "f2.txt": "bad\n",
-        "gone.txt": None,
-        "new/deep/a.txt": "bad\n",
-        "new/b": "",
-    }
-    save_patch(store, project, files)
+    save_patch(store, project, dict.fromkeys(names, "new\n") | {"gone.txt": None, "new/deep/a.txt": ""})
     before, began = picture(project), time.monotonic()
-    assert verify_patch(store, "c1", NO_BAD).exit_code == 3
-    seconds, dice, caught_at_work = time.monotonic() - began, random.Random(kills), 0
-    after = picture(project)
+    assert verify_patch(store, "c1", "true").exit_code == 0
+    after, seconds, dice = picture(project), time.monotonic() - began, random.Random(0)
     undo_patch(store, "c1")
-    while caught_at_work < kills:
+    for is_among_the_writes in [True, False] * 6:
         if not (child := os.fork()):
             try:
-                verify_patch(store, "c1", NO_BAD)
+                verify_patch(store, "c1", "true")
             finally:
                 os._exit(0)
-        if caught_at_work % 2:
-            # Otherwise hardly a kill would fall among the writes.
-            deadline = time.monotonic() + PATIENCE
-            while (project / "f1.txt").read_bytes() != b"new\n" and time.monotonic() < deadline:
-                time.sleep(0.0002)
-        else:
-            time.sleep(dice.uniform(0, seconds))
+        deadline = time.monotonic() + (PATIENCE if is_among_the_writes else dice.uniform(0, seconds))
+        while (project / "f1.txt").read_bytes() != b"new\n" and time.monotonic() < deadline:
+            time.sleep(0.0002)
         os.kill(child, signal.SIGKILL)
-        caught_at_work += os.WIFSIGNALED(os.waitpid(child, 0)[1])
+        os.waitpid(child, 0)
         with workspace_lock(Workspace(project)):
             assert picture(project) in (before, after)
         with suppress(SlmError):

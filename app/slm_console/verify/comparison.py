@@ -106,7 +106,8 @@ class Comparison:
     def _bad_ending(self, due: Sequence[Version]) -> Iterator[Fault]:
         after, run = self._after, self._after.run
         has_passed_one = any(result.outcome == "passed" for result in after.report.results)
-        if (run.passed and (has_passed_one or not after.report.failures)) or self._is_idle(after):
+        # Where new tests are due, that none of them ran is the better reason.
+        if (run.passed and (has_passed_one or due or not after.report.failures)) or self._is_idle(after):
             return
         before = self._before
         is_for_old_failures = self.set_aside and has_passed_one and after.report.runners - _EXIT_APART

@@ -66,5 +66,6 @@ def _checkouts(folder: Path) -> Iterator[tuple[Path, Path]]:
                 git = top / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
             if (git / "commondir").is_file():
                 git /= os.fsdecode((git / "commondir").read_bytes()).strip()
-            if git.is_dir():
+            # While it runs a command, Codex puts an empty .git in each folder that it may write to, /tmp included.
+            if (git / "HEAD").exists():
                 yield top, git.resolve()
