@@ -270,3 +270,12 @@ def test_a_file_that_is_set_aside_until_its_turn_comes_out_the_same(batch, ollam
     kept = after(store, batch("Describe each.", only="comments", missing=True))
     monkeypatch.setattr("local_coding_slm.jobs.batch._FILES_KEPT_PARSED", 0)
     assert after(store, batch("Describe each.", only="comments", missing=True)) == kept != PYTHON
+
+
+def test_a_kind_that_only_the_task_implies_does_not_refuse_a_file_that_has_no_proof(batch, ollama, project, store):
+    (project / "a.py").write_text("def one():\n    return 1\n")
+    (project / "b.yml").write_text("port: 1\n")
+    ollama.default = lambda chat: "```yaml\n# Where.\nport: 1\n```" if "port: 1" in str(chat) else "Works it out."
+    mixed, proved = (store.load(batch("Add comments.", files)["id"]) for files in (".", "a.py"))
+    assert (mixed.changes[1].after, mixed.only, proved.only) == ("# Where.\nport: 1\n", None, "comments")
+    assert batch("Add comments.", "b.yml", only="comments")["failed"][0]["error"] == "invalid_input"

@@ -35,6 +35,8 @@ class Terms:
     only: str | None = None
     matching: "regex.Pattern[str] | None" = None
     missing: bool = False
+    is_implied: bool = False
+    """Whether `only` comes from the task's words. A file for which it cannot be proved is then simply rewritten."""
     window: int = 16_384
     """Of the model that is asked first."""
 

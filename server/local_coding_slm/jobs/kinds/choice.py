@@ -1,6 +1,7 @@
 """Which kind takes each file of a batch."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from local_coding_slm.jobs.files import Assembled, FileKind, JobFile, Terms
@@ -9,6 +10,7 @@ from local_coding_slm.jobs.kinds.annotations import Annotations
 from local_coding_slm.jobs.kinds.comments import Comments
 from local_coding_slm.jobs.kinds.rewrite import Rewrite
 from local_coding_slm.jobs.kinds.tests import Tests
+from local_coding_slm.languages.annotations import ANNOTATED
 
 
 class KindByFile:
@@ -21,10 +23,14 @@ class KindByFile:
             "comments": [Comments(terms), *[self._rewrite] * (not terms.narrows)],
             "annotations": [Annotations(terms)],
         }
+        self._unlimited = [Rewrite(replace(terms, only=None))] if terms.is_implied and not terms.missing else []
         self._chosen: dict[str, FileKind[Any]] = {}
 
     def _kinds_for(self, file: JobFile) -> list[FileKind[Any]]:
         """The first that finds a unit in the file takes it."""
+        document = file.document if self._unlimited else None
+        if self._unlimited and not (document and (self._only == "comments" or document.language in ANNOTATED)):
+            return [*self._unlimited]
         if self._only in self._in_place and file.target == file.source.path:
             return self._in_place[self._only]
         if self._only in (None, "additions") and Tests.serves(file.source.path, file.target):

@@ -21,6 +21,7 @@ from local_coding_slm.calls.recorder import Recorder
 from local_coding_slm.calls.requests import Answer, FileArgument, Paths, Request, Words
 from local_coding_slm.config.host import TIERS
 from local_coding_slm.config.settings import Settings
+from local_coding_slm.edits.limits.limiting import PROOFS
 from local_coding_slm.edits.narrowing import kind_asked, narrowing_note
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.batch import Batch
@@ -87,7 +88,9 @@ class BatchWork:
             self._workspace.relative_in(request.task),
             _pattern(request.matching) if request.matching else None,
         )
-        self._terms = Terms(task, self._workspace, tuple(context), request.style, only, matching, request.missing)
+        self._terms = Terms(
+            task, self._workspace, tuple(context), request.style, only, matching, request.missing, bool(self._narrowed)
+        )
         self._plan = plan_batch(self._workspace, request.files, request.target.strip(), narrows=self._terms.narrows)
         roots, shown = list(map(str, self._workspace.folders.values())), [file.exact for file in context]
         state, asked = settings.folders.state, request.model_dump(exclude={"files", "model", "matching", "missing"})
@@ -153,12 +156,13 @@ class BatchWork:
             self._recorder.no_patch(stop.reason if stop else first or "No file needed a change.")
             return None
         proofs = Counter(proof for _, made in changed for proof in made.proofs)
+        is_limited = not self._narrowed or proofs[PROOFS[self._narrowed]] == len(changed)
         patch = build_patch(
             self._recorder.call.id,
             self._workspace,
             [change for change, _ in changed],
             task=self._terms.task,
-            only=self._terms.only,
+            only=self._terms.only if is_limited else None,
             style=self._terms.style,
             removed=[name for _, made in changed for name in made.removed],
             proofs=[proof for proof, count in proofs.items() if count == len(changed)],
