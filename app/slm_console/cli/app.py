@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from local_coding_slm import PRODUCT, __version__
-from slm_console.cli import batch, calls, clients, find, host, jobs, measure, patches, status, trial
+from slm_console.cli import batch, calls, clients, cover, find, host, jobs, measure, patches, status, trial
 from slm_console.cli.help import use_plain_help
 from slm_console.cli.serve import serve
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serve)
-for group in (trial, status, calls, batch, jobs, find, patches, host, clients, measure):
+for group in (trial, status, calls, batch, cover, jobs, find, patches, host, clients, measure):
     app.add_typer(group.commands)
 use_plain_help(app)
 

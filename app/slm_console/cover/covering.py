@@ -2,34 +2,44 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from local_coding_slm.calls.completion import ModelCaller
-from local_coding_slm.calls.in_process import run_async, with_model
-from local_coding_slm.calls.inputs import Source, plain, source_at
+from local_coding_slm.calls.in_process import own_call, run_async
+from local_coding_slm.calls.inputs import Source, source_at
+from local_coding_slm.calls.requests import Answer
+from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.guard.withholding import StandIns
 from local_coding_slm.jobs.asking import host_askers
-from local_coding_slm.journal.records import new_id
+from local_coding_slm.jobs.records import Progress
+from local_coding_slm.jobs.store import digest
+from local_coding_slm.jobs.waiting import StoredAnswers
 from local_coding_slm.patches.building import build_patch, make_change
 from local_coding_slm.patches.patch import Change
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.workspace.expansion import expand
 from local_coding_slm.workspace.root import Workspace
-from slm_console.cover.drafting import Drafting, Progress
+from slm_console.cover.answers import AnswerStore
+from slm_console.cover.drafting import Drafting
 from slm_console.cover.language import Coverage, Project, Subject, Suite, Unusable
 from slm_console.cover.languages import MakeSuite, suite_for
 from slm_console.cover.outcome import CoverReceipt, Failure
 from slm_console.cover.runners import Runners
+from slm_console.display import some_of
 from slm_console.running.runner import Allowances, open_runner
+from slm_console.verify.verification import verify_patch
 
 _MOST_FILES, _MOST_LISTED, _MOST_RUNNERS = 5000, 100_000, 4
-_TASK = "Write the tests that are missing."
+TASK = "Write the tests that are missing."
 
 
 @dataclass(frozen=True)
 class Order:
+    id: str
+    """Of the job, its call and its patch."""
     paths: Sequence[str]
     command: str = ""
     target: str = ""
@@ -42,41 +52,42 @@ class Order:
 
 
 def cover(
-    workspace: Workspace, store: PatchStore, order: Order, on_progress: Callable[[Progress], None] = lambda _: None
+    workspace: Workspace, settings: Settings, order: Order, progress: Progress, stop: threading.Event
 ) -> CoverReceipt:
-    stop = threading.Event()
+    """Setting `stop` ends it with an SlmError, and no file changes."""
     runners = Runners(
         lambda: open_runner(workspace.root, order.allowances, is_stopped=stop.is_set, also=workspace.other_roots),
         min(_MOST_RUNNERS, max(2, os.cpu_count() or 1)),
     )
     with closing(runners):
         try:
-            return _Covering(Project(workspace, runners, order.command, order.target), store, order, on_progress).run()
+            return _Covering(Project(workspace, runners, order.command, order.target), settings, order, stop).run(
+                progress
+            )
         finally:
             stop.set()
 
 
 class _Covering:
-    def __init__(self, project: Project, store: PatchStore, order: Order, tell: Callable[[Progress], None]) -> None:
-        self._project, self._workspace, self._store = project, project.workspace, store
-        self._order, self._tell = order, tell
+    def __init__(self, project: Project, settings: Settings, order: Order, stop: threading.Event) -> None:
+        self._project, self._workspace, self._settings = project, project.workspace, settings
+        self._order, self._stop = order, stop
         self._receipt = CoverReceipt()
         self._subjects: dict[Subject, Suite] = {}
         self._sources: list[Source] = []
         self._existing: dict[str, Source | None] = {}
 
-    def run(self) -> CoverReceipt:
+    def run(self, progress: Progress) -> CoverReceipt:
         receipt = self._receipt
-        self._tell(Progress("measuring coverage"))
         for make_suite, sources in self._sources_by_suite().items():
             self._measure(make_suite, sources)
         receipt.after = dict(receipt.before)
         texts = {path: source.text if source else None for path, source in self._existing.items()}
         order, at_once = self._order, self._project.runners.most
-        drafting = Drafting(list(self._subjects), texts, order.attempts, order.deadline, at_once, self._tell)
-        reasons = self._keep(self._draft(drafting), drafting) if self._subjects else {}
-        if drafting.stop:
-            receipt.notes.append(f"The model was not asked for all: {drafting.stop.reason}")
+        drafting = Drafting(list(self._subjects), texts, order.attempts, order.deadline, at_once, progress)
+        if self._subjects:
+            self._draft(drafting)
+        reasons = self._keep(drafting) if drafting.written else {}
         for subject in self._subjects:
             receipt.suspects += subject.suspects
             for unit in subject.functions:
@@ -125,52 +136,77 @@ class _Covering:
             except (Unusable, SlmError) as reason:
                 self._receipt.failed.append(Failure(source.path, "", str(reason)))
 
-    def _draft(self, drafting: Drafting) -> str:
-        """Gives the patch's id, which is that of the call if there is one."""
-        began: list[str] = []
+    def _draft(self, drafting: Drafting) -> None:
+        answers = AnswerStore(self._settings.folders.state, self._workspace.root, self._sources)
+        began = False
 
-        async def work(model: ModelCaller) -> None:
-            began.append(model.recorder.call.id)
-            paths = [source.path for source in self._sources]
-            model.recorder.describe(_TASK, paths, sum(len(source.exact) for source in self._sources))
-            await drafting.run(host_askers(model.withholding(self._sources)))
+        async def work(model: ModelCaller) -> Answer:
+            nonlocal began
+            began, paths = True, [source.path for source in self._sources]
+            model.recorder.describe(TASK, paths, sum(len(source.exact) for source in self._sources))
+            askers = host_askers(replace(model, guards_prompts=True).withholding(self._sources))
+            await drafting.run([answers.before(asker, number) for number, asker in enumerate(askers)], self._stop)
             added = (len(drafting.texts[path] or "") - len(self._earlier(path)) for path in drafting.written)
             model.recorder.produced(sum(added), patch=bool(drafting.written))
+            return Answer("")
 
         try:
-            with_model("slm-cover", "local_batch", work)
+            run_async(own_call("slm-cover", "local_batch", lambda *_: work, call_id=self._order.id))
         except SlmError as error:
             if began:
                 raise
-            self._receipt.notes.append(f"No model was asked, so only the search ran: {error.message} {error.next_step}")
-            run_async(drafting.run(()))
-        return began[0] if began else new_id("c")
+            self._draft_without_a_host(drafting, answers, error)
+        if drafting.stop:
+            self._receipt.notes.append(f"Not all was done. {drafting.stop.reason} The same command goes on from there.")
+        elif began:
+            answers.drop()
+
+    def _draft_without_a_host(self, drafting: Drafting, answers: AnswerStore, error: SlmError) -> None:
+        """As in an agent's sandbox. The same command gets the same id for its questions, and so finds answers."""
+        settings, stand_ins = self._settings, StandIns([(source.path, source.text) for source in self._sources])
+        questions_id = f"c{digest([str(self._workspace.root), list(self._order.paths)])[:11]}"
+        state = settings.folders.state
+        asker = StoredAnswers(questions_id, self._workspace, state, settings.num_ctx, stand_ins, answers.identity)
+        run_async(drafting.run([answers.before(asker, 0)], self._stop))
+        if waiting := asker.leave_questions():
+            self._receipt.notes += [f"No model was asked. {error.message}", waiting]
 
     def _earlier(self, path: str) -> str:
         return source.text if (source := self._existing[path]) else ""
 
-    def _keep(self, patch_id: str, drafting: Drafting) -> Mapping[str, str]:
+    def _keep(self, drafting: Drafting) -> Mapping[str, str]:
         """Gives the reason for each test file that is not kept."""
-        from slm_console.verify.verification import verify_patch
-
-        if not drafting.written:
-            return {}
         receipt, order = self._receipt, self._order
-        self._tell(Progress("checking the tests"))
-        self._save(patch_id, {path: drafting.texts[path] or "" for path in sorted(drafting.written)})
         suites: dict[Suite, dict[str, None]] = {}
         for subject, suite in self._subjects.items():
             if subject.test_path in drafting.written:
                 suites.setdefault(suite, {})[subject.test_path] = None
         command = "; ".join(dict.fromkeys(suite.check(list(paths)) for suite, paths in suites.items()))
-        checked = verify_patch(self._store, patch_id, command, prove=order.prove)
-        receipt.id, receipt.files, receipt.applied = patch_id, checked.kept, order.applies and bool(checked.kept)
-        receipt.tests = sum(drafting.written[path] for path in checked.kept)
-        kept = {path: plain(source_at(self._workspace, path).exact) for path in checked.kept}
-        self._tell(Progress("measuring coverage"))
+        store = self._saved({path: drafting.texts[path] or "" for path in sorted(drafting.written)})
+        checked = verify_patch(
+            store,
+            order.id,
+            command,
+            prove=order.prove,
+            repairs=False,
+            applies=order.applies,
+            allowances=order.allowances,
+            cwd=self._workspace.root,
+            stop=self._stop,
+        )
+        kept = checked.texts
+        if kept and not order.applies and checked.exit_code:
+            self._saved(kept)
+        receipt.id, receipt.files, receipt.applied = order.id * bool(kept), list(kept), order.applies and bool(kept)
+        receipt.tests, receipt.sandbox = checked.tests.new_passed, checked.sandbox
+        receipt.notes += [*checked.notes, *checked.not_shown]
+        receipt.notes += [f"They failed before too: {some_of(checked.set_aside, 3)}"] * bool(checked.set_aside)
+        if checked.scores is not None:
+            receipt.proof = sum(each.planted for each in checked.scores), sum(each.caught for each in checked.scores)
         for suite, paths in suites.items():
             receipt.after |= self._measured_again(suite, {path: kept[path] for path in paths if path in kept})
-        return checked.reasons
+        lost = [path for path in drafting.written if path not in kept]
+        return {path: f"Its tests were not kept: {checked.verdict or checked.reasons.get(path)}" for path in lost}
 
     def _measured_again(self, suite: Suite, files: Mapping[str, str]) -> Mapping[str, Coverage]:
         try:
@@ -179,9 +215,11 @@ class _Covering:
             self._receipt.notes.append(f"Coverage could not be measured again: {reason}")
             return {}
 
-    def _save(self, patch_id: str, texts: Mapping[str, str]) -> None:
+    def _saved(self, texts: Mapping[str, str]) -> PatchStore:
         changes = [self._change(path, text) for path, text in texts.items()]
-        self._store.save(build_patch(patch_id, self._workspace, changes, task=_TASK))
+        store = PatchStore(self._settings.folders.state)
+        store.save(build_patch(self._order.id, self._workspace, changes, task=TASK))
+        return store
 
     def _change(self, path: str, text: str) -> Change:
         sources = [subject.functions[0].path for subject in self._subjects if subject.test_path == path]

@@ -1,25 +1,22 @@
-"""From subjects to test files: search, ask for what is left, write. Runs of one file overlap with another's requests."""
+"""Search, ask for what is left, write. One file's runs overlap with another's requests."""
 
 import asyncio
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from local_coding_slm.jobs.job import Asker, Stop
+from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Stop
 from local_coding_slm.jobs.pace import OUT_OF_TIME
+from local_coding_slm.jobs.records import Progress
 from slm_console.cover.asking import ask_for_calls
 from slm_console.cover.language import Function, Subject, Unusable
 
-# Beyond those that are being searched. Each holds its calls in memory until it is written.
+# Beyond one for each slot. A file whose answers are being run has no question for the host.
 _FILES_AT_THE_HOST = 4
-
-
-@dataclass(frozen=True)
-class Progress:
-    stage: str
-    done: int = 0
-    total: int = 0
-    """Of functions; 0 while it is not known."""
+_LOOK_SECONDS, _MOST_THREADS = 0.1, 256
 
 
 @dataclass
@@ -30,54 +27,63 @@ class Drafting:
     attempts: int
     deadline: float | None
     searches_at_once: int
-    on_progress: Callable[[Progress], None]
+    progress: Progress
     written: dict[str, int] = field(default_factory=dict)
     """How many tests each file gained."""
     obstacles: dict[Function, str] = field(default_factory=dict)
     stop: Stop | None = None
-    _ended: int = 0
 
-    async def run(self, askers: Sequence[Asker]) -> None:
+    async def run(self, askers: Sequence[Asker], stopping: threading.Event) -> None:
+        work = asyncio.create_task(self._run(askers))
+        try:
+            while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
+                if stopping.is_set():
+                    raise SlmError(Code.CANCELLED, "It was stopped.", "The same command goes on from there.")
+            work.result()
+        finally:
+            work.cancel()
+
+    async def _run(self, askers: Sequence[Asker]) -> None:
         """Each further asker gets what is left of all files together, so that its model loads once."""
-        self._total = sum(len(subject.functions) for subject in self.subjects)
+        self.progress.begin(sum(len(subject.functions) for subject in self.subjects), ())
         self._searching = asyncio.Semaphore(self.searches_at_once)
-        self._open = asyncio.Semaphore(self.searches_at_once + _FILES_AT_THE_HOST)
+        # Each file at the host has threads that wait for a sandbox, and a prompt must not wait for a thread.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
+        self._asking = asyncio.Semaphore(_FILES_AT_THE_HOST + askers[0].slots)
         self._turns = {path: asyncio.Lock() for path in self.texts}
         searched = await asyncio.gather(*(self._first_pass(each, askers[:1], not askers[1:]) for each in self.subjects))
         if askers[1:]:
             usable = [subject for subject in searched if subject]
-            await asyncio.gather(*(self._ask(subject, askers[1:], lambda: None) for subject in usable))
+            await asyncio.gather(*(self._ask(subject, askers[1:]) for subject in usable))
             await asyncio.gather(*map(self._write, usable))
 
     async def _first_pass(self, subject: Subject, askers: Sequence[Asker], is_last: bool) -> Subject | None:
-        left = len(subject.functions)
-
-        def ended(count: int = 1) -> None:
-            nonlocal left
-            left, self._ended = left - count, self._ended + count
-            self.on_progress(Progress(subject.functions[0].path, self._ended, self._total))
-
         try:
-            async with self._open:
-                async with self._searching:
-                    if self.deadline is not None and time.monotonic() > self.deadline:
-                        self.stop = OUT_OF_TIME
-                        raise Unusable("The time budget ended before its turn.")
-                    ended(0)
-                    await asyncio.to_thread(subject.explore)
-                await self._ask(subject, askers, ended)
+            async with self._searching:
+                if self.deadline is not None and time.monotonic() > self.deadline:
+                    self.stop = OUT_OF_TIME
+                    raise Unusable("The time budget ended before its turn.")
+                await asyncio.to_thread(subject.explore)
+            await self._ask(subject, askers)
         except Unusable as reason:
             self.obstacles |= dict.fromkeys(subject.functions, str(reason))
             return None
         finally:
-            ended(left)
+            for function in subject.functions:
+                self._ended(function)
         if is_last:
             await self._write(subject)
         return subject
 
-    async def _ask(self, subject: Subject, askers: Sequence[Asker], on_end: Callable[[], None]) -> None:
-        if askers and not self.stop:
-            stop, unanswered = await ask_for_calls(subject, askers, self.attempts, self.deadline, on_end)
+    def _ended(self, function: Function) -> None:
+        """Whether it is done or failed is known only after the check."""
+        self.progress.ended(function, Outcome(Candidate("")))
+
+    async def _ask(self, subject: Subject, askers: Sequence[Asker]) -> None:
+        async with self._asking:
+            if self.stop:
+                return
+            stop, unanswered = await ask_for_calls(subject, askers, self.attempts, self.deadline, self._ended)
             self.obstacles |= {unit: each.message for unit, each in unanswered.items() if not stop}
             # A file on which the model is of no use says nothing of the next.
             self.stop = self.stop or (stop if stop and (stop.cause or stop is OUT_OF_TIME) else None)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.languages.table import is_test_file
 from slm_console.cover.language import Project, Suite
+from slm_console.cover.python.suite import PythonSuite
 
 MakeSuite = Callable[[Project, Sequence[Source]], Suite]
 
-_SUITES: dict[tuple[str, ...], MakeSuite] = {}
+_SUITES: dict[tuple[str, ...], MakeSuite] = {(".py",): PythonSuite}
 # Run by a tool, not imported by the project.
 _NOT_SUBJECTS = ("setup.py", "conftest.py", "noxfile.py", "manage.py", "__main__.py", "conf.py")
 

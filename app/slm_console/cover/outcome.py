@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
+from local_coding_slm.jobs.job import State
 from slm_console.cover.language import Coverage, Suspect
 from slm_console.display import one_line, some_of
 
@@ -40,7 +41,6 @@ class CoverReceipt:
     tests: int = 0
     files: list[str] = field(default_factory=list)
     done: int = 0
-    not_needed: int = 0
     failed: list[Failure] = field(default_factory=list)
     suspects: list[Suspect] = field(default_factory=list)
     applied: bool = False
@@ -48,6 +48,11 @@ class CoverReceipt:
     notes: list[str] = field(default_factory=list)
     proof: tuple[int, int] | None = None
     """Bugs planted, and caught."""
+
+    @property
+    def units(self) -> dict[State, int]:
+        """A function with nothing uncovered is no unit."""
+        return {"done": self.done, "not_needed": 0, "failed": len(self.failed)}
 
     @property
     def exit_code(self) -> int:
@@ -59,7 +64,7 @@ class CoverReceipt:
             **_shares(self.before.values(), self.after.values()),
             "tests": self.tests,
             "files": self.files,
-            "units": {"done": self.done, "not_needed": self.not_needed, "failed": len(self.failed)},
+            "units": self.units,
             "suspects": [asdict(suspect) for suspect in self.suspects],
             **(dict(zip(("planted", "caught"), self.proof, strict=True)) if self.proof else {}),
             "sources": {path: _shares([self.before[path]], [self.after[path]]) for path in self.before},

@@ -92,6 +92,8 @@ class Receipt:
     notes: list[str] = field(default_factory=list)
     scores: list[Score] | None = None
     runs: int = 0
+    texts: dict[str, str] = field(default_factory=dict)
+    """Of the kept files, for a caller that goes on from them. The JSON has none."""
 
     @property
     def repaired(self) -> list[str]:
@@ -103,6 +105,7 @@ class Receipt:
 
     def as_json(self) -> dict[str, object]:
         fields = asdict(self) | {"repaired": self.repaired, "output": "\n".join(self.output)}
+        del fields["texts"]
         return fields | (self._totals() if self.scores is not None else {})
 
     def lines(self) -> list[str]:

@@ -83,6 +83,7 @@ def _keep(work: Transaction, contents: Contents, found: Contents) -> None:
 def _describe(work: Transaction, trials: Trials, kept: Versions, receipt: Receipt) -> None:
     runner = trials.runner
     receipt.kept = [path for path in trials.originals if path in kept]
+    receipt.texts = {path: kept[path].plain for path in receipt.kept}
     receipt.reverted = [path for path in trials.originals if path not in kept]
     receipt.removed, receipt.runs, receipt.sandbox = removed_from(work.patch, kept), trials.count, runner.sandbox
     receipt.notes += [f"Problem: {problem}" for problem in work.patch.problems if problem.path in kept]

@@ -42,7 +42,7 @@ def plan_batch(workspace: Workspace, files: Sequence[str], template: str, *, nar
         path = without_selector(workspace, name)
         # A link and the file that it leads to are one file.
         if (known := items.get(real := workspace.locate(path).real)) is None:
-            items[real] = Item(path, (name,), _target_of(workspace, path, template) if template else path)
+            items[real] = Item(path, (name,), target_of(workspace, path, template) if template else path)
         elif known.path == path:
             items[real] = replace(known, selections=(*known.selections, name))
     # Where tests lie beside their code, a folder also brings in the tests of an earlier batch.
@@ -53,7 +53,7 @@ def plan_batch(workspace: Workspace, files: Sequence[str], template: str, *, nar
     return [replace(item, target=targets.get(item.path, item.target)) for item in plan]
 
 
-def _target_of(workspace: Workspace, path: str, template: str) -> str:
+def target_of(workspace: Workspace, path: str, template: str) -> str:
     root = next(prefix for prefix in reversed(workspace.folders) if path.startswith(prefix))
     source = PurePosixPath(path.removeprefix(root))
     values = {"dir": str(source.parent), "name": source.name, "stem": source.stem}

@@ -1,0 +1,1 @@
+"""`cover` for Python, with pytest or unittest."""

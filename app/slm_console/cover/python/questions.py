@@ -1,0 +1,113 @@
+"""Asking for calls, and reading them. A prompt is short, and all begin alike, so that a host can keep that part."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from local_coding_slm.backends.base import Message
+from local_coding_slm.jobs.job import Prompt, Reply
+from slm_console.cover.python.recorder.syntax import Definition, definitions, last_name, lines_of
+
+_OPENING = (
+    Message(
+        "system",
+        "You write Python calls that make the marked lines run. Answer with at most 6 lines of code. "
+        "No asserts, no expected values, no imports, no comments. Use Mock() for a collaborator.",
+    ),
+    Message(
+        "user",
+        "class Shop:\n    def __init__(self, stock): ...\n    def order(self, code):\n"
+        "        if not code.startswith('#'):\n            raise ValueError(code)  # MARKED\n"
+        "        if self.stock.count(code) == 0:\n            return None  # MARKED\n"
+        "        return code[1:]\n\nThis works:\nShop(Mock()).order('#a')\n\nCall Shop.order.",
+    ),
+    Message(
+        "assistant",
+        "stock = Mock()\nshop = Shop(stock)\nshop.order('b7')\nstock.count.return_value = 0\nshop.order('#b7')",
+    ),
+)
+_ANSWER_TOKENS = 130
+_MOST_LINES, _AROUND, _MOST_CONSTANTS, _LONGEST_CONSTANT, _MOST_METHODS = 45, 6, 3, 160, 5
+_FENCED = re.compile(r"```[\w]*\n(.*?)(?:```|\Z)", re.DOTALL)
+
+
+class Questions:
+    def __init__(self, text: str) -> None:
+        tree = ast.parse(text)
+        self._lines = text.split("\n")
+        self.definitions = dict(definitions(tree.body))
+        self._classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
+        assignments = [node for node in tree.body if isinstance(node, ast.Assign)]
+        self._constants = {last_name(node.targets[0]): node for node in assignments}
+
+    def prompt(self, name: str, marks: Mapping[int, str], example: Sequence[str], entry: str, notes: str) -> Prompt:
+        """`example` is a case that gets near the marks, and `entry` the function that it calls."""
+        parts = [*self._constants_of(self.definitions[name]), self._shown(name, marks)]
+        if entry != name and entry in self.definitions:
+            parts.append(self._shown(entry, {}, is_brief=True))
+        text = "\n".join(parts) + ("\n\nThis works:\n" + "\n".join(example)) * bool(example)
+        question = "\n\n".join(filter(None, [text, notes, f"Call {entry.removesuffix('.__init__')}."]))
+        return Prompt([*_OPENING, Message("user", question)], _ANSWER_TOKENS)
+
+    def _constants_of(self, node: Definition) -> list[str]:
+        names = dict.fromkeys(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+        texts = [ast.unparse(self._constants[name]) for name in names if name in self._constants]
+        return [text for text in texts if len(text) <= _LONGEST_CONSTANT][:_MOST_CONSTANTS]
+
+    def _shown(self, name: str, marks: Mapping[int, str], *, is_brief: bool = False) -> str:
+        node, owner = self.definitions[name], name.partition(".")[0]
+        body = _signature(node) if is_brief and len(lines_of(node)) > 12 else self._body(node, marks)
+        if owner not in self._classes or is_brief:
+            return body
+        others = [] if "__init__" in name else list(self._outline(self._classes[owner], node))
+        return f"class {owner}:\n" + textwrap.indent("\n".join([*others, body]), "    ")
+
+    def _outline(self, owner: ast.ClassDef, shown: Definition) -> Iterator[str]:
+        """Enough to build an instance and change its state."""
+        yield from (ast.unparse(node) for node in owner.body if isinstance(node, ast.AnnAssign))
+        family = [owner, *(self._classes[name] for name in map(last_name, owner.bases) if name in self._classes)]
+        methods = {node.name: node for each in reversed(family) for _, node in definitions(each.body)}
+        methods.pop(shown.name, None)
+        public = [node for name, node in methods.items() if not name.startswith("_") and node.args.args[1:]]
+        yield from map(_signature, [*filter(None, [methods.get("__init__")]), *public[:_MOST_METHODS]])
+
+    def _body(self, node: Definition, marks: Mapping[int, str]) -> str:
+        prose = node.body[0] if ast.get_docstring(node) is not None and node.body[1:] else None
+        skipped = range(prose.lineno, (prose.end_lineno or 0) + 1) if prose else range(0)
+        numbers = [n for n in lines_of(node) if n not in skipped and self._lines[n - 1].strip()[:1] not in ("", "#")]
+        if len(numbers) > _MOST_LINES and marks:
+            near = {n + step for n in list(marks)[:4] for step in range(-_AROUND, 2)}
+            numbers = [n for n in numbers if n in near or n < node.body[0].lineno + len(skipped) + _AROUND]
+        lines = [self._lines[n - 1].rstrip() + (f"  # {marks[n]}" if n in marks else "") for n in numbers]
+        return "\n".join(line[node.col_offset :] if not line[: node.col_offset].strip() else line for line in lines)
+
+
+def _signature(node: Definition) -> str:
+    return f"{'async ' * isinstance(node, ast.AsyncFunctionDef)}def {node.name}({ast.unparse(node.args)}): ..."
+
+
+def script_in(reply: Reply) -> str:
+    """The whole statements of an answer, whatever is around them."""
+    text = "\n".join(_FENCED.findall(reply.text)) or reply.text
+    lines = [re.sub(r"^\s*>>> ", "", line) for line in textwrap.dedent(text).split("\n")][:60]
+    statements, start = [], 0
+    while start < len(lines):
+        ends = (end for end in range(start + 1, len(lines) + 1) if _is_whole(lines, start, end))
+        end = next(ends, None)
+        statements += lines[start:end] if end else []
+        start = end or start + 1
+    return "\n".join(statements)
+
+
+def _is_whole(lines: Sequence[str], start: int, end: int) -> bool:
+    following = next((line for line in lines[end:] if line.strip()), "")
+    with suppress(SyntaxError, ValueError, RecursionError):
+        ast.parse("\n".join(lines[start:end]))
+        with suppress(SyntaxError, ValueError):
+            if following.startswith((" ", "\t", "else", "elif", "except", "finally")):
+                ast.parse("\n".join(lines[start : lines.index(following, end) + 1]))
+                return False
+        return True
+    return False
