@@ -7,10 +7,14 @@ from local_coding_slm.calls.inputs import Source
 from local_coding_slm.languages.table import is_test_file
 from slm_console.cover.language import Project, Suite
 from slm_console.cover.python.suite import PythonSuite
+from slm_console.cover.scripts.suite import ScriptSuite
 
 MakeSuite = Callable[[Project, Sequence[Source]], Suite]
 
-_SUITES: dict[tuple[str, ...], MakeSuite] = {(".py",): PythonSuite}
+_SUITES: dict[tuple[str, ...], MakeSuite] = {
+    (".py",): PythonSuite,
+    (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"): ScriptSuite,
+}
 # Run by a tool, not imported by the project.
 _NOT_SUBJECTS = ("setup.py", "conftest.py", "noxfile.py", "manage.py", "__main__.py", "conf.py")
 

@@ -1,0 +1,1 @@
+"""`cover` for JavaScript and TypeScript, under Vitest, Jest and `node --test`."""
