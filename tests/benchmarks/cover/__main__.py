@@ -10,30 +10,27 @@ import json
 import shutil
 from pathlib import Path
 
-from tests.benchmarks.cover.material import SETS, build_project, modules_of
-from tests.benchmarks.cover.scoring import own_suites, score, soundness
+from tests.benchmarks.cover.material import SERVICES, SETS, build_project, modules_of
+from tests.benchmarks.cover.scoring import duplicates, own_suites, score, soundness
 from tests.benchmarks.cover.table import gaps, table
-from tests.benchmarks.cover.writers import WRITERS, Setting
+from tests.benchmarks.cover.writers import WRITERS, Setting, add_host_options
 
 OWN = "own"
 GIVEN = "given"
 # Pynguin marks a call that raises as an expected failure. Such a test is no pass, but it does reach lines.
 WITH_XFAIL = "pynguin-with-xfail"
-COLUMNS = ["cover", "193d1fc", "coverup", "pynguin", WITH_XFAIL, OWN]
+AGAIN = "cover-again"
+COLUMNS = ["cover", AGAIN, "193d1fc", "coverup", "pynguin", WITH_XFAIL, OWN]
 
 
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=lambda name: Path(name).resolve())
-    parser.add_argument("--set", choices=SETS, default="held-out")
+    add_host_options(parser)
+    parser.add_argument("--set", choices=[*SETS, SERVICES.name], default="held-out")
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="a part of the set")
     parser.add_argument("--run", nargs="*", choices=COLUMNS, default=COLUMNS, help="with no name, print what is kept")
     parser.add_argument("--rescore", action="store_true", help="score the kept tests again, and write none")
     parser.add_argument("--score-tests", type=Path, metavar="FOLDER", help="score these tests alone")
-    parser.add_argument("--url", default="http://127.0.0.1:8080", help="an OpenAI-style host")
-    parser.add_argument("--model", default="granite")
-    parser.add_argument("--slots", type=int, default=4)
-    parser.add_argument("--budget", type=float, default=60, metavar="MINUTES")
     return parser.parse_args()
 
 
@@ -47,8 +44,10 @@ def write_tests(given, column, modules):
     project, minutes, cost = build_project(given.folder, modules, place / "project"), given.budget, {}
     if column == "coverup" and (covers := place.with_name("cover") / "cost.json").exists():
         minutes = read(covers)["seconds"] / 60
-    if column in WRITERS:
-        cost = WRITERS[column](Setting(given.folder, given.url, given.model, given.slots, minutes), project, modules)
+    if column == AGAIN:
+        shutil.copytree(place.with_name("cover") / "project" / "tests", project / "tests", dirs_exist_ok=True)
+    if write := WRITERS.get("cover" if column == AGAIN else column):
+        cost = write(Setting(given.folder, given.url, given.model, given.slots, minutes), project, modules)
     elif column != OWN:
         tests = given.score_tests or place.with_name("pynguin") / "project" / "tests"
         shutil.copytree(tests, project / "tests", dirs_exist_ok=True)
@@ -62,6 +61,8 @@ def score_column(given, column, modules):
     result = score(given.folder, project, suites, ("passed", "xfailed") if column == WITH_XFAIL else ("passed",))
     if column in WRITERS and result["tests"]:
         result |= soundness(given.folder, project)
+    if column in ("cover", AGAIN):
+        result["duplicates"] = duplicates(project)
     (place / "result.json").write_text(json.dumps(read(place / "cost.json") | result))
 
 

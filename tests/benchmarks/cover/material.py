@@ -13,6 +13,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[3]
 SETS = tomllib.loads(Path(__file__).with_name("sets.toml").read_text())
+SERVICES = REPOSITORY / "examples" / "services"
 OLD_RELEASE = "193d1fc"
 PYTEST = "pytest==8.4.2"
 ENVIRONMENTS = {
@@ -55,6 +56,8 @@ class Module:
 
 
 def modules_of(set_name):
+    if set_name == SERVICES.name:
+        return [Module(f"shop.{path.stem}", "", "", []) for path in sorted(SERVICES.glob("src/shop/[!_]*.py"))]
     return [Module(name, **row) for name, row in SETS[set_name].items()]
 
 
@@ -71,7 +74,7 @@ def environment(folder, name):
 
 def _old_release(folder):
     archive = subprocess.run(["git", "archive", OLD_RELEASE], cwd=REPOSITORY, check=True, capture_output=True).stdout
-    return _unpack(archive, folder / "sources" / OLD_RELEASE)
+    return unpack(archive, folder / "sources" / OLD_RELEASE)
 
 
 def source_of(folder, release):
@@ -85,11 +88,11 @@ def source_of(folder, release):
             archive = download.read()
         if hashlib.sha256(archive).hexdigest() != sdist["hashes"]["sha256"]:
             raise SystemExit(f"The archive of {release} is not the one that the index names.")
-        _unpack(archive, unpacked.parent)
+        unpack(archive, unpacked.parent)
     return unpacked
 
 
-def _unpack(archive, folder):
+def unpack(archive, folder):
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(folder, filter="data")
     return folder
@@ -98,6 +101,8 @@ def _unpack(archive, folder):
 def build_project(folder, modules, project):
     """One project that holds the libraries under src/, and no test."""
     shutil.rmtree(project, ignore_errors=True)
+    if not modules[0].release:
+        return shutil.copytree(SERVICES, project)
     (project / "tests").mkdir(parents=True)
     without_tests = shutil.ignore_patterns("tests", "__pycache__", "*.pyc", "locale")
     for module in modules:

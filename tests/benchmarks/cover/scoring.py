@@ -1,9 +1,14 @@
 """Scores a project's Python tests, in the sandbox."""
 
+import ast
 import json
 import shutil
 import tempfile
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+
+from slm_console.cover.python.bugs import guiding_bugs
 
 from slm_console.running.runner import open_runner
 from tests.benchmarks.cover.material import environment, source_of
@@ -29,6 +34,8 @@ def score(folder, project, suites, counted=("passed",)):
             raise SystemExit(f"The scorer {run.ending}:\n{run.output}")
         scores = json.loads(runner.in_copy(project / "score.json").read_text())
     modules = {path: module for suite in scores for path, module in suite["modules"].items()}
+    for path, module in modules.items():
+        _mark_overlap(path, (project / path).read_text(), module["bugs"])
     kept = [name for suite in scores for name in suite["kept"]]
     return {
         "modules": modules,
@@ -36,6 +43,32 @@ def score(folder, project, suites, counted=("passed",)):
         "left_out": sum(suite["left_out"] for suite in scores),
         "test_lines": lines_in(project / path for path in {name.partition("::")[0] for name in kept}),
     }
+
+
+def _mark_overlap(path, text, bugs):
+    """Says of each bug whether `cover` plants the very same one to choose its tests by."""
+    guiding = guiding_bugs(path, text)
+    for bug in bugs:
+        wanted = ast.dump(ast.parse(bug.pop("text")))
+        near = (each.planted_in(text) for each in guiding if abs(each.line - bug["line"]) < 2)
+        bug["known_to_cover"] = any(_tree_of(planted) == wanted for planted in near)
+
+
+def _tree_of(text):
+    with suppress(SyntaxError):
+        return ast.dump(ast.parse(text))
+
+
+def duplicates(project):
+    """Tests with the same statements and, for a table, the same row."""
+    seen = Counter()
+    for path in project.glob("tests/**/*.py"):
+        for test in ast.walk(ast.parse(path.read_text())):
+            if isinstance(test, ast.FunctionDef | ast.AsyncFunctionDef) and test.name.startswith("test"):
+                tables = [mark.args[1] for mark in test.decorator_list if "parametrize" in ast.unparse(mark)]
+                rows = [ast.unparse(row) for table in tables for row in table.elts]
+                seen.update((path, *map(ast.unparse, test.body), row) for row in rows or [""])
+    return seen.total() - len(seen)
 
 
 def lines_in(paths):

@@ -6,8 +6,8 @@ def share(result, measure):
     return f"{covered / total:.0%} ({covered} of {total})"
 
 
-def bugs_caught(result):
-    bugs = [bug["caught"] for module in result["modules"].values() for bug in module["bugs"]]
+def bugs_caught(result, counts=lambda bug: True):
+    bugs = [bug["caught"] for module in result["modules"].values() for bug in module["bugs"] if counts(bug)]
     return f"{sum(bugs) / len(bugs):.0%} ({sum(bugs)} of {len(bugs)})"
 
 
@@ -19,6 +19,7 @@ ROWS = {
     "lines": lambda result: share(result, "lines"),
     "branches": lambda result: share(result, "branches"),
     "planted bugs caught": bugs_caught,
+    "of those that `cover` does not plant": lambda result: bugs_caught(result, lambda bug: not bug["known_to_cover"]),
     "tests kept": lambda result: result["tests"],
     "lines of test code": lambda result: result["test_lines"],
     "requests": lambda result: result["requests"],
@@ -30,7 +31,7 @@ ROWS = {
     "shuffled runs that pass": lambda result: "{} of {}".format(*result["shuffled"]),
     "ruff": lambda result: "passes" if result["ruff"] else "fails",
     "mypy": lambda result: "passes" if result["mypy"] else "fails",
-    "duplicates from a second run": lambda result: result["duplicates"],
+    "duplicate tests": lambda result: result["duplicates"],
 }
 
 

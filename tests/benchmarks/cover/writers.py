@@ -44,6 +44,14 @@ class Setting:
         }
 
 
+def add_host_options(parser):
+    parser.add_argument("folder", type=lambda name: Path(name).resolve())
+    parser.add_argument("--url", default="http://127.0.0.1:8080", help="an OpenAI-style host")
+    parser.add_argument("--model", default="granite")
+    parser.add_argument("--slots", type=int, default=4)
+    parser.add_argument("--budget", type=float, default=60, metavar="MINUTES")
+
+
 def on_path(*folders):
     return {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
 
