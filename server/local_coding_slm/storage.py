@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from local_coding_slm import PRODUCT
 from local_coding_slm.errors import Code, SlmError
@@ -79,6 +80,21 @@ def locked(lock: Path, seconds: float = 10) -> Iterator[None]:
     except OSError as error:
         message = f"{lock.parent} cannot be written: {error.strerror or error}."
         raise SlmError(Code.INVALID_SETTINGS, message, "Make that folder writable.") from error
+
+
+def is_locked(lock: Path) -> bool:
+    """Whether a living process holds it. It is only read, which an agent's sandbox allows."""
+    try:
+        with lock.open("rb") as stream:
+            if sys.platform == "win32":
+                with FileLock(lock, timeout=0.1):
+                    return False
+            import fcntl
+
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | Timeout)
+    return False
 
 
 def check_format(path: Path, fields: object, newest: int, code: Code = Code.INVALID_SETTINGS) -> None:

@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.job import Outcome, State, Unit, tally
 from local_coding_slm.jobs.store import KEEP_SECONDS
 from local_coding_slm.patches.sealing import sealed, unsealed
-from local_coding_slm.storage import private_dir, read_versioned, write_atomically
+from local_coding_slm.storage import is_locked, private_dir, read_versioned, write_atomically
 
 Status = Literal["running", "ended", "stopped", "failed", "interrupted"]
 
@@ -157,21 +157,11 @@ class JobRecords:
                     if time.time() - path.stat().st_mtime > KEEP_SECONDS:
                         path.unlink()
             with suppress(OSError):
-                stack.enter_context(self._lock(job_id).acquire(timeout=2))
+                stack.enter_context(FileLock(self.file(job_id, "lock"), timeout=2, mode=0o600, thread_local=False))
             yield
 
-    def _lock(self, job_id: str) -> FileLock:
-        return FileLock(self.file(job_id, "lock"), mode=0o600, thread_local=False)
-
     def _is_alive(self, job_id: str) -> bool:
-        if not self.file(job_id, "lock").exists():
-            return False
-        try:
-            with self._lock(job_id).acquire(timeout=0):
-                return False
-        except (Timeout, OSError):
-            # From a shell that may not write there, a lock cannot be tried.
-            return True
+        return is_locked(self.file(job_id, "lock"))
 
 
 def _no_such_job() -> SlmError:

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from local_coding_slm.errors import Code, SlmError
@@ -18,7 +18,7 @@ from local_coding_slm.patches.checkouts import counterpart, is_within
 from local_coding_slm.patches.ledger import Application, Ledger
 from local_coding_slm.patches.patch import Patch
 from local_coding_slm.patches.sealing import sealed, unsealed
-from local_coding_slm.storage import private_dir, read_versioned, write_atomically
+from local_coding_slm.storage import is_locked, private_dir, read_versioned, write_atomically
 
 _FORMAT = 2
 _KEEP_SECONDS = 7 * 24 * 3600
@@ -117,11 +117,7 @@ class PatchStore:
             yield
 
     def is_being_made(self, patch_id: str) -> bool:
-        mark = self._file(patch_id, "making")
-        try:
-            return mark.exists() and _is_locked(mark)
-        except OSError:
-            return False
+        return is_locked(self._file(patch_id, "making"))
 
     def _workspace_of(self, patch_id: str) -> list[Path]:
         with suppress(SlmError, OSError, ValueError, LookupError, TypeError):
@@ -148,24 +144,6 @@ class PatchStore:
 @cache
 def _validator() -> TypeAdapter[Patch]:
     return TypeAdapter(Patch)
-
-
-def _is_locked(mark: Path) -> bool:
-    try:
-        import fcntl
-    except ImportError:
-        try:
-            with FileLock(mark, timeout=0.1):
-                return False
-        except Timeout:
-            return True
-    # Opened for reading alone, which an agent's sandbox allows.
-    with mark.open("rb") as stream:
-        try:
-            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
 
 
 def _remove(path: Path) -> None:
