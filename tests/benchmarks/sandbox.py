@@ -2,6 +2,7 @@
 
 Each figure is a whole use (open, copy, run, remove) over the same suite run bare just before. The suite's tests wait
 rather than compute, so that a busy machine does not stretch the yardstick. It fails if a median passes 1.1.
+On a busy machine, start it with `chrt -r 1`, or it measures the wait for a processor.
 """
 
 import statistics

@@ -95,6 +95,15 @@ def test_what_is_large_is_not_copied_yet_can_be_read_and_added_to(project, every
     assert picture(project) == before
 
 
+def test_a_link_to_another_checkouts_packages_can_be_added_to(project, tmp_path, every_way):
+    write_files(tmp_path, {"main/node_modules/p/i.js": "p"})
+    (project / "node_modules").symlink_to("../main/node_modules")
+    before = picture(tmp_path)
+    with open_runner(project, every_way) as runner:
+        assert runner.run("mkdir node_modules/.vite-temp && cat node_modules/p/i.js").output == "p"
+    assert picture(tmp_path) == before
+
+
 def test_a_script_beside_a_data_set_does_not_make_it_code(project, monkeypatch):
     monkeypatch.setattr(survey, "_LARGE_FOLDER_FILES", 100)
     write_files(project, {f"images/{n // 10}/{n}.png": "" for n in range(110)} | {"images/fetch.py": ""})

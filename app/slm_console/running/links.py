@@ -28,7 +28,11 @@ def make_link(path: Path, target: Path) -> None:
         # A symbolic link needs developer mode.
         target = Path(os.path.normpath(path.parent / target))
         if target.is_dir():
-            _winapi.CreateJunction(str(target), str(path))
+            try:
+                _winapi.CreateJunction(str(target), str(path))
+            except OSError:
+                # Some file systems have no junctions.
+                shutil.copytree(target, path, dirs_exist_ok=True)
         elif target.is_file():
             shutil.copy2(target, path)
     else:

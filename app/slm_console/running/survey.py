@@ -67,7 +67,7 @@ class _Folder:
 
 
 def survey(root: Path) -> dict[Path, Bulk]:
-    found = _measure(root)
+    found = _measure(root, root)
     if found.to_copy.files > _MOST_FILES or found.to_copy.bytes > _MOST_BYTES:
         raise SlmError(
             Code.INVALID_INPUT,
@@ -99,12 +99,15 @@ def known_bulk(folder: Path) -> Bulk | None:
     return None
 
 
-def _measure(folder: Path) -> _Folder:
+def _measure(folder: Path, root: Path) -> _Folder:
     found, is_in_git = _Folder(), ".git" in folder.parts
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False) and not is_linked(entry):
-                _add_folder(found, Path(entry.path))
+                _add_folder(found, Path(entry.path), root)
+            elif entry.name == "node_modules" and entry.is_dir() and root not in Path(entry.path).resolve().parents:
+                # A link to another checkout's, to which tools still want to add.
+                found.bulk[Path(entry.path)] = Bulk.PACKAGES
             elif entry.is_file(follow_symlinks=False):
                 size = _Size(1, entry.stat().st_size)
                 found.whole += size
@@ -116,12 +119,12 @@ def _measure(folder: Path) -> _Folder:
     return found
 
 
-def _add_folder(outer: _Folder, folder: Path) -> None:
+def _add_folder(outer: _Folder, folder: Path, root: Path) -> None:
     if bulk := known_bulk(folder):
         outer.bulk[folder] = bulk
         outer.has_code_below |= bulk is not Bulk.LEFT_OUT
         return
-    inner = _measure(folder)
+    inner = _measure(folder, root)
     outer.whole += inner.whole
     outer.has_code_below |= inner.has_code_below or bool(inner.code_files)
     if inner.is_data and ".git" not in folder.parts:
