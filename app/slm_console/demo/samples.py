@@ -12,6 +12,8 @@ from typing import Any
 from local_coding_slm import PRODUCT
 from local_coding_slm.launcher import product_command, shell_line
 from slm_console.mcp_client import ToolReply, open_server
+from slm_console.running.runner import open_runner
+from slm_console.running.sandboxes.choice import NoSandbox
 
 _FILES = {
     "calc.py": "def add(a, b):\n    return a + b\n",
@@ -90,9 +92,23 @@ async def send_samples(
                 on_receipt(await _verified(project, summary["id"]))
 
 
+def _has_sandbox(project: Path) -> bool:
+    try:
+        with open_runner(project):
+            return True
+    except NoSandbox:
+        return False
+
+
 async def _verified(project: Path, patch_id: str) -> str:
     """The command as an agent would run it, and what it prints."""
     words = ["verify", patch_id, "--run", shell_line([sys.executable, "-m", "pytest", "-q"])]
+    note = ""
+    if not await asyncio.to_thread(_has_sandbox, project):
+        words, note = (
+            ["apply", patch_id],
+            "There is no sandbox here, so the patch is applied without running its tests.\n",
+        )
     process = await asyncio.create_subprocess_exec(
         *product_command(), *words, cwd=project, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
     )
@@ -102,4 +118,4 @@ async def _verified(project: Path, patch_id: str) -> str:
         process.terminate()
         await process.wait()
         raise
-    return f"$ {shell_line([PRODUCT, *words])}\n{printed.decode(errors='replace').rstrip()}"
+    return f"{note}$ {shell_line([PRODUCT, *words])}\n{printed.decode(errors='replace').rstrip()}"
