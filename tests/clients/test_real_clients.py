@@ -133,13 +133,14 @@ def test_with_the_permissions_a_delegation_runs_unasked_and_verify_does_not(clie
     connect(cli, client, "--allow")
     (project / "sums.py").write_text("def add(a, b):\n    return a + b\n")
     renamed = "def total(a, b):\n    return a + b\n"
-    verify = ("shell", "{product} verify {id} --run 'touch ran'{options}")
+    verify = ("shell", "{product} verify {id} --run true{options}")
     # Claude Code's own default can approve a command by asking a model, which the script cannot play.
     command = ["claude", "-p", "go", "--permission-mode", "default"] if client == "claude" else COMMANDS[client]
 
     outcome = run(command, turns=[[RENAME], [verify], [APPLY]], answer=f"sums.py\n```python\n{renamed}```")
 
-    assert ((project / "sums.py").read_text(), (project / "ran").exists()) == (renamed, False), outcome.tool_results
+    said = str(outcome.tool_results)
+    assert (project / "sums.py").read_text() == renamed and "Applied: sums.py" in said and "Kept 1" not in said, said
     assert [call.verdict for call in journal.latest(10)] == ["accepted"]
 
 

@@ -14,6 +14,7 @@ from local_coding_slm.config.settings import save_user_settings
 from local_coding_slm.launcher import product_command, shell_line
 from local_coding_slm.patches.apply import apply_patch, undo_patch
 from local_coding_slm.storage import write_atomically
+from slm_console.running.runner import Allowances
 from slm_console.verify.verification import verify_patch
 from tests.support.batches import asked_about, write_modules, writing_tests
 from tests.support.processes import living
@@ -46,7 +47,7 @@ def test_a_batch_is_checked_proved_and_undone(project, ollama, store):
     ollama.default = lambda chat: writing_tests(chat).replace("==", "!=" if asked_about(chat) else "==")
     run(project, "batch", "Write tests.", "src", "--target", "tests/test_{stem}.py")
     [patch] = store.patches(project)
-    check = ["--run", f"{PYTHON} -m pytest -q {{file}}", "--prove", "--json"]
+    check = ["--run", f"{PYTHON} -m pytest -q {{file}}", "--prove", "--json", *["--no-sandbox"] * (os.name == "nt")]
     receipt = json.loads(run(project, "verify", patch.id, *check, status=3))
     assert (receipt["kept"], receipt["reverted"]) == (["tests/test_m000.py"], ["tests/test_m001.py"])
     assert (receipt["planted"], receipt["caught"]) == (3, 2)
@@ -101,7 +102,9 @@ def test_a_name_stays_one_argument_and_no_child_outlives_the_check(store, projec
     )
     write_files(tmp_path, {"check.py": script})
     check = shell_line([sys.executable, str(tmp_path / "check.py"), "{file}", str(tmp_path / "pid")])
-    receipt = verify_patch(store, save_patch(store, project, {name: "a\n"}), check)
+    receipt = verify_patch(
+        store, save_patch(store, project, {name: "a\n"}), check, allowances=Allowances(no_sandbox=True)
+    )
     assert receipt.kept == list(picture(project)) == [name], receipt.lines()
     pid = int((tmp_path / "pid").read_text())
     until(lambda: not living(process for process in psutil.process_iter() if process.pid == pid))
