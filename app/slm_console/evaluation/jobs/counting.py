@@ -54,14 +54,15 @@ def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
             each: range(after.line_at(each.start), after.line_at(each.end - 1) + 1) for each in signatures_of(after)
         }
         for signature, lines in spans.items():
-            call = re.compile(rf"\b{re.escape(signature.name.removesuffix('.__init__').rpartition('.')[2])}\(")
+            *owner, called = signature.name.removesuffix(".__init__").split(".")[-2:]
+            call, named = re.compile(rf"\b{called}\("), rf'to "{called}" (has|of "{"".join(owner)}")'
             own = (
                 said
                 for where, line, said in errors
                 # An error outside every function, as in an import, cannot be put to one of them.
                 if (where == path and (line in lines or not any(line in each for each in spans.values())))
-                or (where.startswith(str(package_of(root, path))) and f'to "{signature.short_name}" has' in said)
-                or (where not in changes and call.search(_line(root / where, line)))
+                or (where.startswith(str(package_of(root, path))) and re.search(named, said))
+                or (where not in changes and ' to "' not in said and call.search(_line(root / where, line)))
             )
             lacks = "not fully annotated" * any(slot.is_lacking for slot in signature.slots.values())
             name = f"{path}::{signature.name}" + f" (line {lines.start})" * (f"{path}::{signature.name}" in faults)

@@ -65,7 +65,7 @@ class Annotated:
     """A file, and what an answer may do to its signatures."""
 
     def __init__(self, path: str, document: Document, workspace: Workspace | None) -> None:
-        self.path, self.document, self._workspace = path, document, workspace
+        self.path, self.document, self.workspace = path, document, workspace
         self.signatures = signatures_of(document)
 
     def computed(self, signature: Signature) -> dict[str, str]:
@@ -118,12 +118,13 @@ class Annotated:
         return replace(limited, text=text)
 
     def _in_python(self, signature: Signature, slot: str, text: str, offer: Offer) -> tuple[str, list[str]]:
-        speller = Speller(self._module, *self._function(signature), offer.imports)
+        python = _python_reading(self)
+        speller = Speller(python.module, *python.function(signature), offer.imports)
         text = speller.spelt(self._evidence(signature).fitted(slot, expression(text)))
-        if not speller.must_wait or self._module.defers:
+        if not speller.must_wait or python.module.defers:
             return text, speller.imports
         # That import would also change the annotations that are there, which a program may read.
-        if "annotations" in offer.imports and not self._has_annotations:
+        if "annotations" in offer.imports and not python.has_annotations:
             return text, [FUTURE, *speller.imports]
         return f'"{text}"' if not re.search(r'["\\]', text) else repr(text), speller.imports
 
@@ -144,47 +145,45 @@ class Annotated:
     def _is_there(self, module: str) -> bool:
         stem = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), re.sub(r"\.[cm]?js$", "", module)))
         paths = [f"{stem}{ending}" for ending in ("", ".ts", ".tsx", ".mts", ".cts", ".d.ts", ".js")]
-        return not module.startswith(".") or not self._workspace or any(map(self._workspace.has, paths))
+        return not module.startswith(".") or not self.workspace or any(map(self.workspace.has, paths))
 
     @cached_property
     def _names(self) -> set[str]:
         return {token.text for token in self.document.tokens if token.role == "name"}
 
-    @cached_property
-    def _tree(self) -> ast.Module:
+    def _evidence(self, signature: Signature) -> Evidence:
+        python = _python_reading(self)
+        return Evidence(python.function(signature)[0], python.module.classes, python.module.names.keys())
+
+
+class _PythonReading:
+    def __init__(self, file: Annotated) -> None:
+        self._document = document = file.document
         try:
-            return syntax_tree(self.document.text)
+            tree = syntax_tree(document.text)
         except (SyntaxError, ValueError, RecursionError):
-            raise Unusable("the file does not parse as it is") from None
-
-    @cached_property
-    def _module(self) -> Module:
-        return Module(self._tree, self.document.used_names, Neighbours(self._workspace, self.path))
-
-    @cached_property
-    def _has_annotations(self) -> bool:
-        return any(getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(self._tree))
-
-    @cached_property
-    def _functions(self) -> dict[int, tuple[Function, Scopes]]:
-        """By their lines."""
-        functions: dict[int, tuple[Function, Scopes]] = {}
-        waiting: list[tuple[ast.AST, Scopes]] = [(self._tree, ())]
+            tree = ast.Module([], [])
+        self.module = Module(tree, document.used_names, Neighbours(file.workspace, file.path))
+        self.has_annotations = any(
+            getattr(node, "annotation", getattr(node, "returns", None)) for node in ast.walk(tree)
+        )
+        self._by_line: dict[int, tuple[Function, Scopes]] = {}
+        waiting: list[tuple[ast.AST, Scopes]] = [(tree, ())]
         while waiting:
             node, scopes = waiting.pop()
             if isinstance(node, Function):
-                functions[node.lineno] = node, scopes
+                self._by_line[node.lineno] = node, scopes
             scopes = (*scopes, node) if isinstance(node, Function | ast.ClassDef) else scopes
             waiting += [(child, scopes) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
-        return functions
 
-    def _function(self, signature: Signature) -> tuple[Function, Scopes]:
-        if (found := self._functions.get(self.document.line_at(signature.start))) is None:
-            raise Unusable("Python does not read it as a function")
+    def function(self, signature: Signature) -> tuple[Function, Scopes]:
+        if (found := self._by_line.get(self._document.line_at(signature.start))) is None:
+            raise Unusable("the file does not parse as it is")
         return found
 
-    def _evidence(self, signature: Signature) -> Evidence:
-        return Evidence(self._function(signature)[0], self._module.classes, self._module.names.keys())
+
+# A job holds thousands of files, and works on a few at a time.
+_python_reading = lru_cache(maxsize=32)(_PythonReading)
 
 
 def _squeezed(annotation: str) -> str:
