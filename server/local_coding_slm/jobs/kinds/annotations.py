@@ -31,8 +31,8 @@ from local_coding_slm.languages.table import PYTHON
 _BRIEF = "You infer types. For each name that is asked for, reply with one line: the name, a colon and its type."
 _EXAMPLES = {
     "python": (
-        "def find(names, prefix=None):\n    return [n for n in names if n.startswith(prefix or '')]",
-        "names: Iterable[str]\nprefix: str | None\nreturn: list[str]",
+        "def find(names, prefix):\n    return [n for n in names if n.startswith(prefix)]",
+        "names: Iterable[str]\nprefix: str\nreturn: list[str]",
     ),
     "typescript": (
         "function find(names, prefix?) {\n  return names.filter((n) => n.startsWith(prefix ?? ''));\n}",
@@ -44,7 +44,15 @@ _LINE = re.compile(
 )
 _NO_TYPES = Finding("unreadable", "The answer holds no types for it.")
 _TOKENS, _TOKENS_A_SLOT = 30, 30
-_MOST_CALLS, _MOST_TYPES, _LONGEST_LINE = 2, 12, 160
+_MOST_CALLS, _MOST_TYPES, _LONGEST_LINE, _LONGEST_CALLEE = 2, 12, 160, 240
+
+
+def _is_typed(signature: Signature) -> bool:
+    return any(slot.present for slot in signature.slots.values())
+
+
+def _is_short(signature: Signature) -> bool:
+    return signature.end - signature.start <= _LONGEST_CALLEE
 
 
 class _Surroundings:
@@ -62,10 +70,16 @@ class _Surroundings:
         rows = {
             "In": [self._line(signature.owner_start)] if signature.owner_start is not None else [],
             "Types at hand": [", ".join(self._types[:_MOST_TYPES])] if self._types else [],
-            "It uses": [self._line(self._typed[name].start) for name in names if name in self._typed][:_MOST_CALLS],
+            "It uses": [self._callee(self._named[name]) for name in names if name in self._named][:_MOST_CALLS],
             "It is called as": list(dict.fromkeys(map(self._line, calls)))[:_MOST_CALLS],
         }
         return [f"{title}: {line}" for title, lines in rows.items() for line in lines]
+
+    def _callee(self, signature: Signature) -> str:
+        """One that has no types yet shows by its code what it takes and gives."""
+        if _is_typed(signature):
+            return self._line(signature.start)
+        return "\n" + excerpt(self._document, signature.start, signature.end, _LONGEST_CALLEE * 2)
 
     def _line(self, offset: int) -> str:
         start = self._document.line_start(offset)
@@ -81,9 +95,8 @@ class _Surroundings:
         return calls
 
     @cached_property
-    def _typed(self) -> dict[str, Signature]:
-        typed = (each for each in self._file.signatures if any(slot.present for slot in each.slots.values()))
-        return {each.short_name: each for each in typed}
+    def _named(self) -> dict[str, Signature]:
+        return {each.short_name: each for each in self._file.signatures if _is_typed(each) or _is_short(each)}
 
     @cached_property
     def _types(self) -> list[str]:
@@ -139,7 +152,7 @@ class Annotations(InPlace[SignatureUnit]):
         lines += [fenced(excerpt(document, signature.start, signature.end, window), fence)]
         lines += [NO_CHANGE] * (not any(slot.is_lacking for slot in signature.slots.values()))
         messages = self.messages(brief, "\n".join([*lines, f"Types of: {', '.join(asked)}"]))
-        return Prompt(messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4))
+        return Prompt(messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4), stop=("\n\nTask:",))
 
     def read(self, group: Sequence[SignatureUnit], reply: Reply) -> Sequence[Verdict]:
         (unit,), text = group, reply.text.replace("\r\n", "\n")
