@@ -8,6 +8,7 @@ Each column's tests and result are kept in FOLDER, so the runs can be spread ove
 import argparse
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from tests.benchmarks.cover.material import SERVICES, SETS, build_project, modules_of
@@ -20,7 +21,7 @@ GIVEN = "given"
 # Pynguin marks a call that raises as an expected failure. Such a test is no pass, but it does reach lines.
 WITH_XFAIL = "pynguin-with-xfail"
 AGAIN = "cover-again"
-COLUMNS = ["cover", AGAIN, "193d1fc", "coverup", "pynguin", WITH_XFAIL, OWN]
+COLUMNS = ["cover", "cover-no-model", AGAIN, "193d1fc", "coverup", "pynguin", WITH_XFAIL, OWN]
 
 
 def arguments():
@@ -47,7 +48,7 @@ def write_tests(given, column, modules):
     if column == AGAIN:
         shutil.copytree(place.with_name("cover") / "project" / "tests", project / "tests", dirs_exist_ok=True)
     if write := WRITERS.get("cover" if column == AGAIN else column):
-        cost = write(Setting(given.folder, given.url, given.model, given.slots, minutes), project, modules)
+        cost = write(replace(Setting.of(given), minutes=minutes), project, modules)
     elif column != OWN:
         tests = given.score_tests or place.with_name("pynguin") / "project" / "tests"
         shutil.copytree(tests, project / "tests", dirs_exist_ok=True)
@@ -77,7 +78,7 @@ def main():
     kept = {column: given.folder / given.set / column / "result.json" for column in [*COLUMNS, GIVEN]}
     results = {column: read(path) for column, path in kept.items() if path.exists()}
     print(table(results))
-    if len(columns) == 1:
+    if len(columns) == 1 and given.set != "held-out":
         print(*gaps(results[columns[0]]), *results[columns[0]].get("complaints", ()), sep="\n")
 
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from slm_console.cover.python.bugs import guiding_bugs
-
 from slm_console.running.runner import open_runner
 from tests.benchmarks.cover.material import environment, source_of
 from tests.benchmarks.cover.writers import IN_SANDBOX, on_path

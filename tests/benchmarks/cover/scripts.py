@@ -108,7 +108,7 @@ def main():
         place = folder / given.set / release.replace("/", "-")
         if given.only is None or release in given.only:
             project = build_project(folder, release, runner, place / "project")
-            cost = run_cover(Setting(given.folder, given.url, given.model, given.slots, given.budget), project, [path])
+            cost = run_cover(Setting.of(given), project, [path])
             score = scored(project, path, runner, cost["receipt"]["files"])
             (place / "result.json").write_text(json.dumps({"runner": runner, **cost, **score}))
         if (place / "result.json").exists():

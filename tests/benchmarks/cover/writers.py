@@ -5,8 +5,11 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from local_coding_slm.launcher import product_command
@@ -28,6 +31,11 @@ class Setting:
     model: str
     slots: int
     minutes: float
+    asks: bool = True
+
+    @classmethod
+    def of(cls, given):
+        return cls(given.folder, given.url, given.model, given.slots, given.budget, not given.no_model)
 
     def for_product(self, url, home):
         return {
@@ -38,7 +46,7 @@ class Setting:
             "OLLAMA_ALLOW_UNOFFICIAL_TAGS": "1",
             "SLM_HOST_SLOTS": str(self.slots),
             "SLM_FAST_TIMEOUT": str(REQUEST_SECONDS),
-            "SLM_MODE": "local-only",
+            "SLM_MODE": "local-only" if self.asks else "premium-only",
             "SLM_WARM_UP": "0",
             "SLM_HOME": str(home),
         }
@@ -49,6 +57,7 @@ def add_host_options(parser):
     parser.add_argument("--url", default="http://127.0.0.1:8080", help="an OpenAI-style host")
     parser.add_argument("--model", default="granite")
     parser.add_argument("--slots", type=int, default=4)
+    parser.add_argument("--no-model", action="store_true", help="have `cover` search, and ask nothing")
     parser.add_argument("--budget", type=float, default=60, metavar="MINUTES")
 
 
@@ -75,7 +84,7 @@ def _keep(runner, project, run):
     shutil.copytree(
         runner.in_copy(project / "tests"),
         project / "tests",
-        ignore=shutil.ignore_patterns("__pycache__", "tmp_test_*"),
+        ignore=shutil.ignore_patterns("__pycache__"),
         dirs_exist_ok=True,
     )
     with project.with_name("output.txt").open("a") as log:
@@ -83,11 +92,22 @@ def _keep(runner, project, run):
 
 
 def _with_model(setting, project, script, variables, seconds):
-    with open_runner(project) as runner, metering(setting.url, runner.temp / "model") as meter:
-        relay = shlex.join(["python", str(IN_SANDBOX / "with_model.py"), str(runner.temp / "model"), str(PORT)])
-        run = runner.run(f"{relay} bash -c {shlex.quote(script)}", env=variables(runner.temp), timeout=seconds)
-        _keep(runner, project, run)
-    return {"seconds": run.seconds, "out_of_time": run.status is None, **meter.counts}
+    """In bubblewrap with no network. The product's runner offers all of the network or none, and these need the host."""
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as temp, metering(setting.url, Path(temp, "model")) as meter:
+        hidden = [word for path in ("/tmp", "/run", Path.home()) for word in ("--tmpfs", path)]
+        shown = [word for path in (sys.base_prefix, setting.folder, IN_SANDBOX) for word in ("--ro-bind", path, path)]
+        box = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *hidden, *shown, "--unshare-all"]
+        box += ["--bind", temp, temp, "--bind", project, project, "--die-with-parent", "--cap-drop", "ALL"]
+        relay = ["python", IN_SANDBOX / "with_model.py", Path(temp, "model"), str(PORT), "bash", "-c", script]
+        given = {"HOME": temp, "TMPDIR": temp, "LANG": "C.UTF-8", **variables(Path(temp))}
+        with project.with_name("output.txt").open("w") as log, suppress(subprocess.TimeoutExpired):
+            subprocess.run([*box, *relay], cwd=project, env=given, stdout=log, stderr=log, timeout=seconds, check=False)
+    if not meter.counts:
+        raise SystemExit(f"The model gave no answer, so there is nothing to score. See {log.name}.")
+    for unfinished in project.glob("tests/tmp_test_*"):
+        unfinished.unlink()
+    return {"seconds": time.monotonic() - began, **meter.counts}
 
 
 def old_release(setting, project, modules):
@@ -138,4 +158,14 @@ def pynguin(setting, project, modules):
     return cost
 
 
-WRITERS = {"cover": cover, "193d1fc": old_release, "coverup": coverup, "pynguin": pynguin}
+def search_alone(setting, project, modules):
+    return cover(replace(setting, asks=False), project, modules)
+
+
+WRITERS = {
+    "cover": cover,
+    "cover-no-model": search_alone,
+    "193d1fc": old_release,
+    "coverup": coverup,
+    "pynguin": pynguin,
+}
