@@ -1,4 +1,5 @@
 // Finds scenarios for what is uncovered: tries those that it is given, makes some up, and varies what worked.
+const { isDeepStrictEqual } = require("node:util");
 const { call, childrenOf, code, isConstant, textOf, value } = require("./code.cjs");
 const { entriesOf, membersOf } = require("./exported.cjs");
 const { Inputs, WORDS } = require("./inputs.cjs");
@@ -174,9 +175,10 @@ class Search {
   /** Whether the documentation is contradicted. */
   async differs({ tree, expected }, result, by) {
     if (!expected || !isConstant(expected) || !result) return false;
-    const stated = literalOf(new Function(`return (${textOf(expected)})`)());
+    const evaluated = (text) => new Function(`return (${text})`)();
+    const stated = textOf(expected);
     const actual = result.error ? `an error: ${result.error.message}` : literalOf(result.value);
-    if (actual === undefined || [...actual].sort().join("") === [...stated].sort().join("")) return false;
+    if (actual === undefined || (!result.error && isDeepStrictEqual(evaluated(actual), evaluated(stated)))) return false;
     this.suspects.push({ call: textOf(tree), expected: stated, actual, by });
     return by === "documentation";
   }
@@ -202,7 +204,7 @@ class Search {
   /** Tries each without a step, without a last argument, and with a word for a guess. The plainer takes its place. */
   async shorten(inTime) {
     for (let round = 0; round < SHORTENINGS; round++) {
-      for (const { steps, origin } of this.best(true).filter((each) => each.origin !== "given")) {
+      for (const { steps, origin } of this.best(true)) {
         for (const [at, { tree }] of steps.entries()) {
           if (!inTime()) return;
           if (steps.length > 1) await this.consider(steps.toSpliced(at, 1), origin);
