@@ -132,7 +132,7 @@ def _store() -> Iterator["PatchStore"]:
     from local_coding_slm.config.settings import load_folders
     from local_coding_slm.patches.store import PatchStore
 
-    store = PatchStore(load_folders().state)
+    store = PatchStore(load_folders().state, Path.cwd())
     try:
         yield store
     except SlmError as refusal:

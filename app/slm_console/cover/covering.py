@@ -217,7 +217,7 @@ class _Covering:
 
     def _saved(self, texts: Mapping[str, str]) -> PatchStore:
         changes = [self._change(path, text) for path, text in texts.items()]
-        store = PatchStore(self._settings.folders.state)
+        store = PatchStore(self._settings.folders.state, self._workspace.root)
         store.save(build_patch(self._order.id, self._workspace, changes, task=TASK))
         return store
 

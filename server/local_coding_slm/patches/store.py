@@ -19,13 +19,16 @@ from local_coding_slm.patches.ledger import Application, Ledger
 from local_coding_slm.patches.patch import Patch
 from local_coding_slm.patches.sealing import sealed, unsealed
 from local_coding_slm.storage import is_locked, private_dir, read_versioned, write_atomically
+from local_coding_slm.workspace.records import make_records_folder, records_folder
 
 _FORMAT = 2
 _KEEP_SECONDS = 7 * 24 * 3600
 
 
 class PatchStore:
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, here: Path | None = None) -> None:
+        """With `here`, a patch that the state folder does not take goes into the `.slm/` of that folder's project."""
+        self._here = here
         self.state_dir = state_dir
         self._folder = state_dir / "patches"
         self.ledger = Ledger(self._folder)
@@ -39,8 +42,16 @@ class PatchStore:
         fields = {name: value for name, value in asdict(patch).items() if name not in ("state", "rejected")}
         fields |= {"workspace": str(patch.workspace), "other_roots": list(map(str, patch.other_roots))}
         fields |= {"held": patch.held or patch.state == "held", "created": patch.created or time.time()}
-        write_atomically(self.diff_file(patch.id), patch.diff.encode())
-        write_atomically(self._file(patch.id, "json"), sealed({"format": _FORMAT, **fields}))
+        data = sealed({"format": _FORMAT, **fields})
+        try:
+            write_atomically(self._folder / f"{_checked(patch.id)}.diff", patch.diff.encode())
+        except OSError:
+            if self._here is None:
+                raise
+            (spare := make_records_folder(patch.workspace) / f"{patch.id}.json").unlink(missing_ok=True)
+            write_atomically(spare, data)
+            return
+        write_atomically(self._folder / f"{patch.id}.json", data)
         own = [path for place in self.ledger.places([patch.workspace]) for path in place.glob("*.applied")]
         for path in [*self._folder.iterdir(), *own]:
             with suppress(OSError):
@@ -127,15 +138,29 @@ class PatchStore:
         return []
 
     def _read(self, patch_id: str) -> Patch:
-        path = self._file(patch_id, "json")
+        root = self._project_with(patch_id)
+        path = root / ".slm" / f"{patch_id}.json" if root else self._file(patch_id, "json")
         if _is_expired(path):
             raise FileNotFoundError
         record = read_versioned(path, _FORMAT, Code.INVALID_INPUT)
+        if root:
+            # Anything in the project may have written it, so it may speak of that project alone.
+            return replace(_validator().validate_python(unsealed(record)), id=patch_id, workspace=root, other_roots=())
         if record["format"] == 1 and "checksum" not in record:
             diff = self.diff_file(patch_id)
             patch = format_1.read_patch(patch_id, record, diff.read_bytes().decode() if diff.exists() else "")
             return replace(patch, created=path.stat().st_mtime, state="applied" if format_1.is_in(patch) else "saved")
         return replace(_validator().validate_python(unsealed(record)), id=patch_id)
+
+    def _project_with(self, patch_id: str) -> Path | None:
+        """The one whose `.slm/` has this patch, if the state folder has not."""
+        if self._here is None or self._file(patch_id, "json").exists():
+            return None
+        for root in (here := self._here.resolve(), *here.parents):
+            path = (folder := records_folder(root)) and folder / f"{patch_id}.json"
+            if path and path.is_file() and not path.is_symlink():
+                return root
+        return None
 
     def _file(self, patch_id: str, kind: str) -> Path:
         return self._folder / f"{_checked(patch_id)}.{kind}"

@@ -1,0 +1,108 @@
+import ast
+from types import ModuleType
+
+import pytest
+
+from local_coding_slm.jobs.job import Reply
+from local_coding_slm.workspace.root import Workspace
+from slm_console.cover.choosing import fewest
+from slm_console.cover.language import Coverage, Project, Suspect
+from slm_console.cover.outcome import CoverReceipt, Failure
+from slm_console.cover.python.bugs import guiding_bugs
+from slm_console.cover.python.layout import Layout
+from slm_console.cover.python.questions import script_in
+from slm_console.cover.python.recorder.literals import literal
+from slm_console.cover.python.recorder.names import Names
+from slm_console.cover.python.recorder.seeds import scripted
+from tests.support.covering import write_project
+
+
+def test_the_fewest_tests_show_all_and_the_plainer_of_two_is_kept():
+    shown = {"a": {1, 2}, "ugly a": {1, 2}, "b": {3}, "c": {2, 3, 4}, "nothing": set()}
+
+    assert fewest(list(shown), shown.get, len) == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "calls"),
+    [
+        ("Sure!\n```python\nf(1)\n```\nThat calls it.", ["f(1)"]),
+        ("f(1)\nf([1,\n   2])\nf('cut", ["f(1)", "f([1, 2])"]),
+        (">>> print(f(1))", ["f(1)"]),
+        ("def test_it():\n    x = 2\n    assert f(x) == 3", ["x = 2", "f(x)"]),
+        ("try:\n    f(0)\nexcept ValueError:\n    pass", ["f(0)"]),
+        ("with pytest.raises(ValueError):\n    f(0)", ["f(0)"]),
+        ("I cannot do that for you.", []),
+    ],
+)
+def test_the_calls_are_taken_from_whatever_form_an_answer_has(answer, calls):
+    assert [ast.unparse(step.node) for step in scripted(script_in(Reply(answer)))] == calls
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'a': [1, (2,)], 'b': {'x', 'y'}}",
+        "Decimal('1.50')",
+        "datetime(2024, 3, 15, 12, 30, tzinfo=timezone.utc)",
+        "-timedelta(hours=2)",
+        "deque([b'a'])",
+        "float('inf')",
+    ],
+)
+def test_a_value_is_written_as_a_person_would_type_it(text):
+    names = Names(ModuleType("subject"), {})
+    for name in ("Decimal", "datetime", "timezone", "timedelta", "deque"):
+        names.resolve(name)
+
+    assert literal(eval(text, names.values), Names(ModuleType("subject"), {})) == text
+
+
+@pytest.mark.parametrize("value", [object(), float("nan"), f"{object()}", "x" * 1000, [lambda: 1]])
+def test_a_value_that_would_not_compare_equal_has_no_literal(value):
+    assert literal(value, Names(ModuleType("subject"), {})) is None
+
+
+def test_every_guiding_bug_parses_and_moves_no_line():
+    text = "def f(é, b):\n    'Prose.'\n    c = ('é'\n         'x')\n    b += 1\n    g(c)\n    return é < b\n"
+
+    bugs = guiding_bugs("a.py", text)
+
+    assert {"< became <=", "+= became =", "None was assigned", "the call was left out"} < {b.description for b in bugs}
+    assert all(ast.parse(bug.planted_in(text)).body[0].end_lineno == 7 and bug.line != 2 for bug in bugs)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, "tests/test_parse.py"),
+        ({"test/test_a.py": ""}, "test/test_parse.py"),
+        ({"tests/unit/test_parse.py": "from app.io import parse"}, "tests/unit/test_parse.py"),
+        ({"tests/test_parse.py": "from other import parse"}, "tests/test_io_parse.py"),
+        ({"tests/io/test_a.py": ""}, "tests/io/test_parse.py"),
+        ({"checks/a_test.py": ""}, "checks/parse_test.py"),
+        ({"pytest.ini": "[pytest]\ntestpaths = qa\n"}, "qa/test_parse.py"),
+    ],
+)
+def test_a_test_file_goes_where_the_project_keeps_them(project, files, expected):
+    write_project(
+        project, {"src/app/__init__.py": "", "src/app/io/__init__.py": "", "src/app/io/parse.py": "", **files}
+    )
+    layout = Layout(Project(Workspace(project), None, command="pytest"))
+
+    assert layout.module_of("src/app/io/parse.py", []) == ("app.io.parse", "src")
+    assert layout.test_path_for("src/app/io/parse.py", "app.io.parse") == expected
+
+
+def test_a_receipt_stays_under_4_kb_and_drives_no_terminal():
+    paths = [f"src/{'ü' * 80}{number}.py" for number in range(500)]
+    receipt = CoverReceipt("c1", dict.fromkeys(paths, Coverage({1: False})), dict.fromkeys(paths, Coverage({1: True})))
+    receipt.files, receipt.notes = paths, ["\x1b[2J" * 500] * 9
+    receipt.failed = [Failure(path, "f", "why " * 500) for path in paths]
+    receipt.suspects = [Suspect(path, "f()" * 99, "1", "2", "model") for path in paths]
+
+    text = "\n".join(receipt.lines())
+
+    assert len(text.encode()) < 4096
+    assert "\x1b" not in text
+    assert receipt.exit_code == 3
