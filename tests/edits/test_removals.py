@@ -52,6 +52,13 @@ def test_under_allow_removals_an_answer_of_one_function_leaves_the_others():
     assert found == {"a.py": old.replace("a * 2", "a * 3")}
 
 
+def test_a_statement_may_move_into_a_function_but_is_not_lost_beside_a_new_one():
+    moved = f"{HELPER}\n\ndef main():\n    helper(1)\n"
+    assert read_files(block("a.py", moved), {"a.py": f"{HELPER}\n\nhelper(1)\n"}, "Add main.") == {"a.py": moved}
+    found = read_files(block("a.py", f"{moved}\n\n{KEEP}"), {"a.py": f"{moved}\n\nmain()\n"}, "Add keep.")
+    assert found["a.py"].endswith("\nmain()\n")
+
+
 def test_files_go_by_the_same_rule():
     files = {"src/a.py": OLD, "b.py": "x = 1\n"}
     assert read_files(block("b.py", "x = 2"), files, "Delete a.py and set x to 2.") == {"b.py": "x = 2\n"}

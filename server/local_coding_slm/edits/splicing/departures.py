@@ -79,13 +79,14 @@ class Departures:
         return part.short_name in self._new.used_names
 
     def reappears(self, part: Part) -> bool:
-        """Whether its code stands somewhere else now, as inside a new function."""
-        code = "\0".join(self._old.code(part.code_start, part.end))
-        return f"\0{code}\0" in self._new_code
+        """Whether its code stands somewhere else now, as inside a new function. `def f()` is no call of f."""
+        code = "\0".join(["", *self._old.code(part.code_start, part.end), ""])
+        old, new = self._codes
+        return new.count(code) >= old.count(code)
 
     @cached_property
-    def _new_code(self) -> str:
-        return "\0".join(["", *self._new.code(0, len(self._new.text) + 1), ""])
+    def _codes(self) -> list[str]:
+        return ["\0".join(["", *each.code(0, len(each.text) + 1), ""]) for each in (self._old, self._new)]
 
     def became_stub(self, old: Part, new: Part) -> bool:
         """Unless the task spells out the new body, or the one call that the old one was."""

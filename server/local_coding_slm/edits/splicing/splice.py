@@ -136,10 +136,12 @@ class _Splice:
         return kept
 
     def _statement_may_go(self, part: Part, is_partial: bool) -> bool:
-        if self._old.source(part) == "pass" or (self._adds_definitions and self._departures.reappears(part)):
+        if self._old.source(part) == "pass":
             return True
         if is_partial:
             return False
+        if self._departures.reappears(part):
+            return True
         names = self._old.names(part.start, part.end)
         if part in self._rewritten or not names.isdisjoint(each.short_name for each in self._departures.reasons):
             return True
@@ -147,10 +149,6 @@ class _Splice:
             name for name in names - self._old_names if len(name) > 2
         )
         return is_allowed and not self._is_one_part
-
-    @cached_property
-    def _adds_definitions(self) -> bool:
-        return any(part.is_definition for part in self._pairing.added)
 
     @cached_property
     def _old_names(self) -> set[str]:
