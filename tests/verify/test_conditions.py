@@ -80,6 +80,25 @@ def test_an_old_test_is_not_changed_hidden_or_silenced(verify, project, real_pyt
     assert receipt.exit_code == 1 and said in "\n".join(receipt.lines())
 
 
+def test_old_tests_may_move_to_another_file(verify, project, real_pytest):
+    write_files(project, {"test_calc.py": HEAD + GOOD + SIGNS})
+    assert verify(real_pytest, {"test_calc.py": HEAD + GOOD, "test_signs.py": HEAD + SIGNS}).exit_code == 0
+
+
+def test_a_test_that_a_later_step_of_the_check_runs_is_kept(verify, project, python, real_pytest):
+    write_files(project, {"test_old.py": HEAD + SIGNS})
+    check = f"{real_pytest} test_old.py && {python} test_calc.py"
+    assert verify(check, {"test_calc.py": f"{HEAD}{GOOD}\n\ntest_add()\n"}).exit_code == 0
+
+
+def test_a_test_is_not_lost_because_its_code_was_suspected_for_a_time(verify, project, real_pytest):
+    write_files(project, {"a.txt": "", "test_calc.py": HEAD + SIGNS})
+    files = {"calc.py": f"{CALC}\n\nsub = int.__sub__\n", "a.txt": "bad"}
+    files["test_calc.py"] = f"{HEAD}{SIGNS}\n\ndef test_sub():\n    assert sub(3, 1) == 2\n"
+    receipt = verify(f"! grep bad a.txt || {{ echo a.txt calc.py; exit 1; }}; {real_pytest}", files)
+    assert (receipt.kept, receipt.dropped) == (["calc.py", "test_calc.py"], [])
+
+
 def test_tests_that_failed_before_are_set_aside_and_the_rest_of_the_command_still_counts(verify, project, real_pytest):
     write_files(project, {"test_old.py": f"{HEAD}{SIGNS}\n\ndef test_red():\n{FALSE}", "a.txt": "", "b.txt": ""})
     receipt = verify(f"{real_pytest} -x && ! grep bad *.txt", {"a.txt": "bad\n", "b.txt": "good\n"})

@@ -185,7 +185,40 @@ def test_a_test_that_does_not_build_costs_no_other_and_a_broken_package_is_seen(
 @pytest.mark.long
 def test_a_file_that_cargo_never_compiles_is_not_kept(verify, prepare):
     receipt = verify(prepare(CARGO, "cargo test"), {"src/sums.rs": "use crate::add;\n" + CARGO.false})
-    assert (receipt.exit_code, [test.message for test in receipt.dropped]) == (1, ["the check never ran it"])
+    assert (receipt.exit_code, len(receipt.dropped)) == (1, 1) and "never ran it" in receipt.dropped[0].message
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("sample", "command"), [(JEST, "jest -i calc"), (VITEST, "vitest run calc")], ids=["j", "v"])
+def test_a_snapshot_that_is_not_stored_shows_nothing(verify, prepare, sample, command):
+    head = "import { expect } from 'vitest';\n" * (sample is VITEST)
+    snapshot = "\n  it('snaps', () => {\n    expect(add(1, 2)).toMatchSnapshot();\n  });\n"
+    receipt = verify(prepare(sample, command), {sample.path: head + sample.frame % (sample.good + snapshot)})
+    assert ([test.test for test in receipt.dropped], receipt.kept) == (["calc 1 0 > snaps"], [sample.path])
+
+
+def test_tests_that_are_compiled_first_are_judged_one_by_one(verify, project, node):
+    old = NODE.frame % NODE.good.replace("good", "old")
+    write_files(project, {"out/calc.js": NODE.files["calc.js"], "src/a.test.ts": old, "out/a.test.js": old})
+    build = "(echo; echo; cat src/a.test.ts) > out/a.test.js"
+    more = f"describe('more', () => {{{NODE.false}{NODE.good}}});\n"
+    receipt = verify(f"{build} && {node} --test out/a.test.js", {"src/a.test.ts": old + more})
+    assert [(test.test, test.cause) for test in receipt.dropped] == [("more > false", "assertion")]
+    assert (receipt.kept, receipt.tests.old_passed) == (["src/a.test.ts"], 2)
+
+
+def test_a_program_that_a_test_expects_to_crash_is_no_failing_test(verify, project, node):
+    write_files(project, {"cli.js": "throw new Error('usage');\n"})
+    starts = "require('node:child_process').spawnSync(process.execPath, ['cli.js'])"
+    head = "const assert = require('node:assert');\nconst test = require('node:test');\n"
+    text = f"{head}test('refuses', () => {{\n  assert.equal({starts}.status, 1);\n}});\n"
+    assert verify(f"{node} --test", {"cli.test.js": text}).exit_code == 0
+
+
+def test_with_no_report_a_test_of_one_expression_is_shown_to_run(verify, project, node):
+    write_files(project, {"calc.js": NODE.files["calc.js"]})
+    text = f"{REQUIRES}global.it = (title, run) => run();\nit('adds', () => assert.equal(add(1, 2), 3));\n"
+    assert verify(f"{node} {{file}}", {"calc.test.js": text}).exit_code == 0
 
 
 @pytest.mark.parametrize(

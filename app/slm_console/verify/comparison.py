@@ -7,15 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from local_coding_slm.languages.cases import Case
-from local_coding_slm.languages.table import language_of
 from slm_console.running.reports.result import Result
 from slm_console.verify.inspection import bent_tests
 from slm_console.verify.trials import Trial
 from slm_console.verify.versions import Flaw, Version, Versions
 
-_SCRIPT_RUNNERS = {"jest", "vitest", "node"}
-_RUNNERS = {"Python": {"pytest", "junitxml", "unittest"}, "JavaScript": _SCRIPT_RUNNERS, "TypeScript": _SCRIPT_RUNNERS}
-_RUNNERS |= {"Go": {"go"}, "Rust": {"cargo"}, "Java": {"junit"}, "Kotlin": {"junit"}}
 # Made to exit with 0 over a failing test, so another exit code is another failure.
 _EXIT_APART = {"pytest", "go", "cargo"}
 
@@ -39,9 +35,12 @@ class Comparison:
         self._new_names = {each.change.renamed_from: path for path, each in versions.items()}
         self._of_case: dict[tuple[str, Case], list[Result]] = {}
         self._others: list[tuple[Result, Version | None]] = []
+        self._in_place: dict[str, list[Version]] = {}
+        self._reported: set[str] = set()
         for result in after.report.results:
             owners = self._owners(result)
-            pairs = [(each, case) for each in owners if result.titles and (case := result.case_among(each.cases))]
+            self._reported.update(each.path for each in owners)
+            pairs = [(each, case) for each in owners if (case := result.case_in(each.path, each.cases))]
             if pairs and pairs[0][1] not in pairs[0][0].old_cases:
                 self._of_case.setdefault((pairs[0][0].path, pairs[0][1]), []).append(result)
             else:
@@ -59,7 +58,8 @@ class Comparison:
 
     @property
     def old_passed(self) -> set[object]:
-        return {result.key for result, _ in self._others if result.outcome == "passed"}
+        old = [result for result, version in self._others if not (version and version.earlier is None)]
+        return {result.key for result in old if result.outcome == "passed"}
 
     @property
     def set_aside(self) -> set[str]:
@@ -67,8 +67,8 @@ class Comparison:
         return {result.name for result, _ in self._others if result.is_failure}
 
     def has_report_on(self, version: Version) -> bool:
-        language = language_of(version.path)
-        return bool(language and _RUNNERS.get(language.name, set()) & self._after.report.runners)
+        """If not, another step of the check may still run it."""
+        return version.path in self._reported
 
     def saw(self, version: Version) -> bool:
         return any((version.path, case) in self._of_case for case in version.new_cases)
@@ -85,8 +85,9 @@ class Comparison:
     def _owners(self, result: Result) -> list[Version]:
         if version := self._versions.get(result.place):
             return [version]
-        is_exact = not (result.place.endswith("/") or result.place.startswith("*/"))
-        return [] if is_exact else [version for path, version in self._versions.items() if result.is_in(path)]
+        if result.place not in self._in_place:
+            self._in_place[result.place] = [each for path, each in self._versions.items() if result.is_in(path)]
+        return self._in_place[result.place]
 
     def _failures(self) -> Iterator[Fault]:
         for (path, case), results in self._of_case.items():
@@ -110,6 +111,8 @@ class Comparison:
         if (run.passed and (has_passed_one or due or not after.report.failures)) or self._is_idle(after):
             return
         before = self._before
+        if run.passed and any(result.outcome == "passed" for result in self._earlier):
+            return
         is_for_old_failures = self.set_aside and has_passed_one and after.report.runners - _EXIT_APART
         if is_for_old_failures and run.status is not None and run.status == before.run.status:
             return
@@ -160,14 +163,20 @@ class Comparison:
             place = self._new_names.get(result.place, result.place)
             left[place, result.titles[-1:]] -= 1
             is_meant = any(title in result.titles and result.is_in(path) for path, title in removed)
-            if left[place, result.titles[-1:]] < 0 and not is_meant:
+            if left[place, result.titles[-1:]] < 0 and not is_meant and not self._has_moved(result):
                 flaw = Flaw("error", f"{result.name} passed before, and no longer runs")
                 yield Fault(flaw, place if place in self._versions else "", is_final=True)
         for path, version in self._versions.items():
             for case in bent_tests(version):
                 was = version.old_cases[case]
-                if any(each.is_in(version.change.renamed_from or path) and each.case_among([was]) for each in passed):
+                if any(each.case_in(version.change.renamed_from or path, [was]) for each in passed):
                     yield bent(path, case)
+
+    def _has_moved(self, result: Result) -> bool:
+        """To another file of the patch, where it counts as new and so must pass."""
+        was = [case for each in self._owners(result) if (case := result.case_in(each.path, each.earlier_cases))]
+        new = [case for each in self._versions.values() if each.path != result.place for case in each.new_cases]
+        return any(case.code == each.code for case in was for each in new)
 
 
 def bent(path: str, case: Case) -> Fault:

@@ -5,33 +5,42 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
 
-from local_coding_slm.calls.inputs import source_at
+from local_coding_slm.calls.inputs import plain, source_at
 from local_coding_slm.errors import SlmError
+from local_coding_slm.languages.assertions import Assertions
 from local_coding_slm.languages.cases import Case, cases_of, without_spans
-from local_coding_slm.languages.document import document_of
-from local_coding_slm.languages.idle_tests import Reach, own_copies, uncalled_checks
+from local_coding_slm.languages.document import Document, document_of
+from local_coding_slm.languages.idle_tests import Reach, own_copies, switched_off, uncalled_checks
 from local_coding_slm.languages.table import PYTHON, is_test_file
 from local_coding_slm.workspace.root import Workspace
 from slm_console.verify.versions import Flaw, Version, Versions
 
+_GO_CALLS_IT = re.compile(r"(Example|Benchmark|Fuzz)\w*|TestMain")
+
 
 def inspected(version: Version, workspace: Workspace, patch: Versions) -> Version:
     """Without the new tests that could show nothing."""
-    if not (version.new_cases or version.promises_tests):
+    if not (version.cases or version.promises_tests) or (document := document_of(version.path, version.plain)) is None:
         return version
-    version = _without_uncalled_checks(version)
-    if (document := document_of(version.path, version.plain)) is None:
+    if version.promises_tests and not version.cases and _is_support(version, document, patch):
+        return replace(version, is_support=True)
+    version = _without_what_never_runs(version, document, patch)
+    if not version.new_cases or (document := document_of(version.path, version.plain)) is None:
         return version
-    subject = set(_subject_names(version, workspace, patch))
-    reach, flawed = Reach(document, subject), {}
+    subject, is_inline = set(_subject_names(version, workspace, patch)), not is_test_file(version.path)
+    modules = {PurePosixPath(path).stem for path in subject_files(version, workspace)}
+    reach, flawed = Reach(document, subject, modules, is_inline=is_inline), {}
+    assertions = Assertions(document, subject | modules)
     old_titles = {case.titles for case in version.old_cases} if document.language is PYTHON else set()
     for part, case in cases_of(document).items():
         if case not in version.old_cases:
             reasons = {
                 "it would hide an older test of that name": case.titles in old_titles,
                 "it would switch the file's other tests off": case.code[1:3] == (".", "only"),
-                "it asserts nothing": not case.asserts,
+                "it asserts nothing": not assertions.are_in(part),
             }
             if reason := next((reason for reason in reasons if reasons[reason]), None) or reach.stand_in_of(part):
                 flawed[case] = Flaw("idle", reason)
@@ -59,21 +68,37 @@ def subject_files(version: Version, workspace: Workspace) -> list[str]:
 
 
 def _subject_names(version: Version, workspace: Workspace, patch: Versions) -> Iterator[str]:
-    for path in subject_files(version, workspace):
+    for path in subject_files(version, workspace) if is_test_file(version.path) else [version.path]:
         with suppress(SlmError):
             text = patch[path].plain if path in patch else source_at(workspace, path).text
-            if path != version.path and (document := document_of(path, text)):
+            if not is_test_file(path) and (document := document_of(path, text)):
                 parts = [part for part in document.definitions if not part.scope and part.kind != "value"]
                 yield from (part.short_name for part in parts if part.short_name != "main")
 
 
-def _without_uncalled_checks(version: Version) -> Version:
-    document, earlier = (document_of(version.path, text) for text in (version.plain, version.earlier or ""))
-    uncalled = uncalled_checks(document) if document else {}
-    new = {name: span for name, span in uncalled.items() if not (earlier and name in earlier.used_names)}
-    if not (document and new):
-        return version
-    return version.cut_to(without_spans(document, new.values()), dict.fromkeys(new, Flaw("idle", "nothing calls it")))
+def _is_support(version: Version, document: Document, patch: Versions) -> bool:
+    names = [part.short_name for part in document.definitions if not part.scope]
+    is_run_by_go = document.language.name == "Go" and any(map(_GO_CALLS_IT.fullmatch, names))
+    return is_run_by_go or any(_is_wanted(name, version.path, patch) for name in names)
+
+
+def _is_wanted(name: str, path: str, patch: Versions) -> bool:
+    """By another file of the patch. Go's files share a package, and the others name the file that they import."""
+    words = [name] if path.endswith(".go") else [name, PurePosixPath(path).stem]
+    texts = [each.plain for other, each in patch.items() if other != path]
+    return any(all(re.search(rf"\b{re.escape(word)}\b", text) for word in words) for text in texts)
+
+
+def _without_what_never_runs(version: Version, document: Document, patch: Versions) -> Version:
+    spans, dropped = [], {}
+    earlier = document_of(version.path, plain(version.earlier or ""))
+    for reason, found in {"nothing calls it": uncalled_checks, "it is skipped": switched_off}.items():
+        known = {*earlier.used_names, *found(earlier)} if earlier else set()
+        for name, span in found(document).items():
+            if name not in known and not _is_wanted(name, version.path, patch):
+                spans.append(span)
+                dropped[name] = Flaw("idle", reason)
+    return version.cut_to(without_spans(document, spans), dropped) if dropped else version
 
 
 def _without_unused_copies(version: Version, subject: set[str]) -> Version:
@@ -83,5 +108,6 @@ def _without_unused_copies(version: Version, subject: set[str]) -> Version:
         return version
     known = {part.name for part in earlier.definitions}
     uses = Counter(token.text for token in document.tokens)
-    copies = [part for part in own_copies(document, subject) if part.name not in known and uses[part.short_name] == 1]
+    copies = own_copies(document, subject, is_inline=not is_test_file(version.path))
+    copies = [part for part in copies if part.name not in known and uses[part.short_name] == 1]
     return version.cut_to(without_spans(document, [(part.start, part.end) for part in copies]), {})

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from slm_console.display import some_of
+from slm_console.running.reports.result import is_built_from
 from slm_console.verify.comparison import Fault
 from slm_console.verify.trials import Step, Trials
 from slm_console.verify.versions import Flaw, Versions
@@ -19,7 +20,8 @@ def side_effects(trials: Trials, step: Step, versions: Versions, unshown: list[s
     if len(code) == len(versions) or not (created or changed - versions.keys()):
         return []
     usual = trials.of(code, step).run
-    if harmed := sorted(changed - _names(trials, usual.changed) - (versions.keys() - code.keys())):
+    unusual = changed - _names(trials, usual.changed) - (versions.keys() - code.keys())
+    if harmed := sorted(name for name in unusual if not _is_built(name, versions)):
         return [Fault(Flaw("error", f"a new test changes or deletes {some_of(harmed, 3)}"), is_final=True)]
     if left := sorted(created - _names(trials, usual.created)):
         again = trials.of(versions, replace(step, is_twice=True))
@@ -28,6 +30,11 @@ def side_effects(trials: Trials, step: Step, versions: Versions, unshown: list[s
             flaw = Flaw("error", f"a new test leaves {some_of(left, 3)} behind, and the next run then fails")
             return [Fault(flaw, is_final=True)]
     return []
+
+
+def _is_built(name: str, versions: Versions) -> bool:
+    """The compiler writes these because the tests' text is new, and not because they ran."""
+    return name.endswith(".tsbuildinfo") or any(is_built_from(name, path) for path in versions)
 
 
 def _names(trials: Trials, paths: Iterable[Path]) -> set[str]:

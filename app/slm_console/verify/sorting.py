@@ -37,7 +37,10 @@ class Sorting:
 
     def _attempt(self, pieces: Sequence[Piece]) -> Attempt:
         added = {path: self._versions[path] for piece in pieces for path in piece}
-        attempt = self._examiner.attempt(self.good | added, newest=added)
+        # A test may have been dropped only for want of this code.
+        has_code = not all(version.is_test for version in added.values())
+        whole = {path: self._versions[path] for path in self.good if has_code and path in self._versions}
+        attempt = self._examiner.attempt(self.good | whole | added, newest=added)
         if not attempt.faults:
             self.good, self.seen = attempt.versions, attempt.seen
             self.bad = {piece: failed for piece, failed in self.bad.items() if piece not in pieces}

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from local_coding_slm.languages.document import Document
@@ -24,16 +24,21 @@ _CALLS = {
     "Java": r"(?i).*assert.*|fail\w*|verify\w*|\w*expect\w*|then\w*",
 }
 _CALLS["TypeScript"] = _CALLS["JavaScript"]
+_HANDLES = {"Go": "t", "JavaScript": "done", "TypeScript": "done"}
 _MARKS = re.compile(r"should_panic|\bexpected\w*\s*=")
 _CANNOT_FAIL = re.compile(
     r"(assert(True|\.ok)?\W*(True|true|1)|expect\(true\)\.toBe(Truthy\(|\(true))\)?;?$|console\.assert", re.M
 )
 _CATCHES_ASSERTIONS = re.compile(r"except\s*:|except[^:]*\b(Exception|BaseException|AssertionError)\b|catch")
 _SOURCE_OF_CHECKS = re.compile(r"(?i)assert|test|chai|helper|support|util|from \.")
+_NEGATION = re.compile(r"not( \w+)?|is not|!==?|(assert|to|is|does)\w*(Not|False|Falsy)\w*|\w*_ne|(not|Not)[A-Z]\w*")
+# By language: a call of a method that may be inherited.
+_OWN_CALL = {"Python": r"\bself\.(?!subTest|skipTest|addCleanup|enterContext)(\w+)\(", "Java": r"(?m)^\s+(\w+)\(.*;$"}
 
 
 class Assertions:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, subject: Collection[str] = ()) -> None:
+        """`subject` are the names of the code under test, whose calls assert nothing."""
         self._document, self._calls = document, _CALLS.get(document.language.name)
         self._functions: dict[str, list[Part]] = {}
         for part in document.definitions:
@@ -45,6 +50,12 @@ class Assertions:
             if _SOURCE_OF_CHECKS.search(_module_of(document, part))
             for binding in bindings_of(document, part)
         } - {"test", "it", "describe", "mock", "vi", "jest", "pytest", "unittest", "testing", "Mock", "MagicMock"}
+        self._borrowed -= set(subject)
+        # So may a method of a base class in another file.
+        calls = re.findall(_OWN_CALL.get(document.language.name, "(?!)"), document.text)
+        has_base = document.language is PYTHON or " extends " in document.text
+        own = {*re.findall(r"\bself\.(\w+) =", document.text), *filter(self._functions.get, calls)}
+        self._inherited = set(calls) - own if has_base else set()
         self._idle: list[tuple[int, int]] = []
         idle = sorted([*(found.span() for found in _CANNOT_FAIL.finditer(document.text)), *self._idle_spans()])
         for start, end in idle:
@@ -67,14 +78,39 @@ class Assertions:
         texts = ["", *(token.text for token in tokens), ""]
         return [token for at, token in enumerate(tokens) if self._asserts(*texts[at : at + 3])]
 
+    def senses(self, start: int, end: int) -> list[str]:
+        """Whether each asserting statement affirms or denies, which its constants do not show."""
+        heads = {token.start for token in self.between(start, end) if self._is_plain(token.text)}
+        negations: list[int] = []
+        depth, before, text = None, None, self._document.text
+        for token in self._live(start, end):
+            if before and depth == 0 and token.text != "." and "\n" in text[before.end : token.start]:
+                depth = None
+            if depth is None and token.start in heads:
+                depth = 0
+                negations.append(0)
+            if depth is not None:
+                is_not = token.text == "!" and before is not None and before.text == "("
+                negations[-1] += is_not or bool(_NEGATION.fullmatch(token.text))
+                depth += (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}"))
+                depth = None if depth < 0 or (depth, token.text) == (0, ";") else depth
+            before = token
+        return ["<denies>" if count % 2 else "<affirms>" for count in negations]
+
+    def _is_plain(self, word: str) -> bool:
+        """Not a helper, which may come and go as the code is moved about."""
+        is_rust = self._document.language.name == "Rust"
+        return bool(re.search("^assert" if is_rust else r"(?i)assert|^(expect|raises|warns)$", word))
+
     def _asserts(self, before: str, word: str, after: str) -> bool:
         if word in _KEYWORDS or (word in self._borrowed and after in ("(", ".") and before != "."):
             return True
         language = self._document.language.name
-        if (language == "Go" and (before, word) == ("(", "t") and after in (",", ")")) or (language, word) == (
-            "Rust",
-            "?",
-        ):
+        # Whatever is handed the test's own handle can fail the test.
+        is_handed_on = before in ("(", ",", ":") and after in (",", ")", "}")
+        if (is_handed_on and word == _HANDLES.get(language)) or (language, word) == ("Rust", "?"):
+            return True
+        if word in self._inherited and after == "(":
             return True
         return after in ("(", ".", "!", "<", "::") and bool(re.fullmatch(self._calls or "assert.*", word))
 

@@ -1,7 +1,7 @@
 """The test cases in a file, and the file without some of them. Texts have line feeds alone."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from local_coding_slm.languages.assertions import Assertions
@@ -9,10 +9,12 @@ from local_coding_slm.languages.document import Document, document_of
 from local_coding_slm.languages.imports import bindings_of
 from local_coding_slm.languages.outline import Part, flattened
 from local_coding_slm.languages.parser import Token
-from local_coding_slm.languages.table import SCRIPTS
+from local_coding_slm.languages.table import PYTHON, SCRIPTS
 
 _CONSTANT = re.compile(r"\d.*|True|False|None|true|false|null|nil|undefined|[=!<>]==?|not|-")
 _MATCHER = re.compile(r"to[A-Z]\w+")
+# A string in these calls names code, and so changes when that is renamed or moved.
+_NAMES_CODE = re.compile(r"\b(patch|patch\.object|setattr|mock|spyOn|require|import)\(\s*([\w.]+,\s*)?$")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ def cases_of(document: Document) -> dict[Part, Case]:
         if document.is_test(part) and not _only_serves_tests(document, part):
             first, last = document.lines_of(part)
             titles = tuple(re.sub(r"^(describe|it) ", "", title) for title in part.name.split("."))
-            code, expected = document.code(part.code_start, part.end), tuple(_expectations(document, [part]))
+            code, expected = (
+                document.code(part.code_start, part.end),
+                tuple(_expectations(assertions, document, [part])),
+            )
             cases[part] = Case(titles, range(first, last + 1), assertions.are_in(part), code, expected, part.body)
     return cases
 
@@ -86,12 +91,12 @@ def without_spans(document: Document, spans: Iterable[tuple[int, int]]) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def without_orphaned_imports(path: str, earlier: str, text: str) -> str:
+def without_orphaned_imports(path: str, earlier: str, text: str, spared: Collection[str] = ()) -> str:
     """Less the imports that only code of the earlier text used. Go refuses to build with one, and linters object."""
     before, document = document_of(path, earlier), document_of(path, text)
     if before is None or document is None:
         return text
-    orphans, spans = before.used_names - document.used_names, []
+    orphans, spans = before.used_names - document.used_names - set(spared), []
     for part in document.imports:
         bindings = bindings_of(document, part)
         gone = [binding for binding in bindings if binding.name in orphans]
@@ -113,16 +118,17 @@ def without_orphaned_imports(path: str, earlier: str, text: str) -> str:
 
 def expectations(path: str, text: str) -> list[str] | None:
     """The constants and comparisons outside the imports. None where the language is not known."""
-    document = document_of(path, text)
-    return _expectations(document, [part for part in document.parts if part.kind != "import"]) if document else None
+    if (document := document_of(path, text)) is None:
+        return None
+    return _expectations(Assertions(document), document, [part for part in document.parts if part.kind != "import"])
 
 
 def stated_in(path: str, text: str) -> list[str]:
     """What the assertions expect: their constants and comparisons, less the arguments of the calls under test."""
     if (document := document_of(path, text)) is None:
         return []
-    assertions, stated = Assertions(document).between(0, len(text)), []
-    starts = {token.start for token in assertions}
+    assertions = Assertions(document)
+    starts, stated = {token.start for token in assertions.between(0, len(text))}, assertions.senses(0, len(text))
     is_stating, before = False, document.tokens[:1]
     calls: list[bool] = []
     for token in document.tokens:
@@ -137,30 +143,42 @@ def stated_in(path: str, text: str) -> list[str]:
         elif token.text in (")", "]", "}") and calls:
             calls.pop()
         elif is_stating and not any(calls):
-            stated += _constants([token])
+            stated += _constants(text, [token])
         before = [token]
     return stated
 
 
-def _expectations(document: Document, parts: Iterable[Part]) -> list[str]:
-    return _constants(token for part in parts for token in document.between(part.code_start, part.end))
+def _expectations(assertions: Assertions, document: Document, parts: Iterable[Part]) -> list[str]:
+    found: list[str] = []
+    for part in parts:
+        found += _constants(document.text, document.between(part.code_start, part.end))
+        found += assertions.senses(part.code_start, part.end)
+    return found
 
 
-def _constants(tokens: Iterable[Token]) -> list[str]:
-    return [
-        token.text.strip("'\"`")
-        for token in tokens
-        if token.role == "string"
-        or (token.role in ("code", "name") and (_CONSTANT.fullmatch(token.text) or _MATCHER.fullmatch(token.text)))
-    ]
+def _constants(text: str, tokens: Iterable[Token]) -> Iterator[str]:
+    for token in tokens:
+        lead = text[max(0, token.start - 200) : token.start]
+        if token.role == "string":
+            if not _NAMES_CODE.search(lead) or not re.fullmatch(r"[\w./@-]+", token.text[1:-1]):
+                yield token.text.strip("'\"`")
+        elif token.role in ("code", "name") and (_CONSTANT.fullmatch(token.text) or _MATCHER.fullmatch(token.text)):
+            is_negative = token.text[0].isdigit() and lead.rstrip().endswith("-")
+            yield "-" * is_negative + {"===": "==", "!==": "!="}.get(token.text, token.text)
 
 
 def _only_serves_tests(document: Document, part: Part) -> bool:
-    """A helper or a fixture whose name begins as a test's does."""
-    marks = document.text[part.code_start : part.head]
-    if document.language.name == "Go":
+    """A helper, a fixture or a fake's method whose name begins as a test's does."""
+    marks, language = document.text[part.code_start : part.head], document.language
+    if language.name == "Go":
         return not part.name.startswith("Test") or "testing.T" not in part.parameters or "." in part.name
-    return "fixture" in marks and "usefixtures" not in marks
+    if language is PYTHON:
+        owner = part.scope.rpartition(".")[2]
+        is_made = owner and "Test" not in owner and re.search(rf"(?<!class )\b{re.escape(owner)}\(", document.text)
+        return bool(is_made or re.search(r"@[\w.]*fixture\b", marks))
+    if language.name in ("Java", "Kotlin") and not re.search(language.test_names, marks):
+        return part.parameters != "()" or len(re.findall(rf"\b{re.escape(part.short_name)}\(", document.text)) > 1
+    return False
 
 
 def _next_indent(rest: str) -> str:

@@ -3,15 +3,22 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from local_coding_slm.languages.assertions import Assertions
 from local_coding_slm.languages.document import Document
-from local_coding_slm.languages.imports import bindings_of
+from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.parser import parse, span_of
 from local_coding_slm.languages.table import PYTHON, SCRIPTS
 
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_PYTHON_DEFINITIONS = "function_definition class_definition"
+_SCRIPT_DEFINITIONS = "function_declaration lexical_declaration class_declaration"
+_SWITCHED_OFF = re.compile(r"(xit|xtest|(it|test)(\.\w+)*\.(skip|todo))\b")
 _CALLED_BY_THE_RUNNER = re.compile(r"(?i)(setup|teardown|pytest_|load_tests).*")
 # These can run or read a project without importing it.
 _WAYS_OUT = {"subprocess", "importlib", "runpy", "os", "sys", "pathlib", "pkgutil", "doctest", "urllib", "http", "glob"}
@@ -22,37 +29,56 @@ _TEST_LIBRARY = re.compile(r"""['"](node:test|(node:)?assert(/strict)?|vitest|@j
 
 def uncalled_checks(document: Document) -> dict[str, tuple[int, int]]:
     """The functions that assert and that nothing calls, as a test that is indented into another. Each with its span."""
-    language = document.language
-    if language is not PYTHON and language not in SCRIPTS:
-        return {}
-    assertions, found = Assertions(document), {}
+    language, assertions, found = document.language, Assertions(document), {}
     uses = Counter(token.text for token in document.tokens)
-    root = parse(language, document.text)
-    kinds = ["function_definition"] if language is PYTHON else ["function_declaration", "lexical_declaration"]
-    for node in [node for kind in kinds for node in root.find_all(kind=kind)]:
-        holder = node.named_children()[0] if node.kind() == "lexical_declaration" else node
-        name, value, around = holder.field("name"), holder.field("value"), [each.kind() for each in node.ancestors()]
-        if name is None or uses[name.text()] > 1 or (holder is not node and not (value and value.field("body"))):
+    for name, node in _named(document):
+        if uses[name] > 1 or node.kind().startswith("class"):
             continue
+        around = [each.kind() for each in node.ancestors()]
         if language is PYTHON:
-            is_collected = around == ["module"] and name.text().startswith("test")
+            is_collected = around == ["module"] and name.startswith("test")
             is_plain = around == ["module"] or around[:2] == ["block", "function_definition"]
-            is_plain = is_plain and not (is_collected or _CALLED_BY_THE_RUNNER.fullmatch(name.text()))
+            is_plain = is_plain and not (is_collected or _CALLED_BY_THE_RUNNER.fullmatch(name))
         else:
             is_plain = around[0] != "export_statement"
         if is_plain and assertions.between(*span_of(node)):
-            found[name.text()] = span_of(node)
+            found[name] = span_of(node)
     return found
 
 
-def own_copies(document: Document, subject: Collection[str]) -> list[Part]:
-    """What the test file defines under a name from the code that it is to test."""
+def switched_off(document: Document) -> dict[str, tuple[int, int]]:
+    """A script's tests that are skipped in a way that the outline does not take for a test. Each with its span."""
+    statements = [part for part in document.all_parts if part.kind == "statement" and document.language in SCRIPTS]
+    found = {}
+    for part in statements:
+        if _SWITCHED_OFF.match(document.text, part.head):
+            titles = [token.text[1:-1] for token in document.between(part.head, part.end) if token.role == "string"]
+            found[next(iter(titles), "")] = (part.start, part.end)
+    return found
+
+
+def _named(document: Document) -> Iterator[tuple[str, "SgNode"]]:
+    """Definitions at any depth, in Python and in scripts."""
+    if document.language is PYTHON or document.language in SCRIPTS:
+        kinds = _PYTHON_DEFINITIONS if document.language is PYTHON else _SCRIPT_DEFINITIONS
+        root = parse(document.language, document.text)
+        for node in [node for kind in kinds.split() for node in root.find_all(kind=kind)]:
+            holder = node.named_children()[0] if node.kind() == "lexical_declaration" else node
+            name, value = holder.field("name"), holder.field("value")
+            if name and (holder is node or (value and value.field("body"))):
+                yield name.text(), node
+
+
+def own_copies(document: Document, subject: Collection[str], *, is_inline: bool) -> list[Part]:
+    """What the tests define under a name from the code that they are to test. Inline tests share its file."""
     scopes = {part.scope for part in document.definitions if document.is_test(part)}
     scopes = scopes if document.language is not PYTHON else set()
+    places = scopes - {""} if is_inline else {"", *scopes}
     return [
         part
         for part in document.definitions
-        if part.kind != "value" and part.short_name in subject and part.scope in ("", *scopes)
+        if part.kind != "value" and part.own_name in subject and part.scope in places
+        if not document.text.startswith(("impl", "extension"), part.head)
         if part.head == part.code_start or "fixture" not in document.source(part)
         if not document.is_test(part) and part.name not in scopes
     ]
@@ -61,10 +87,15 @@ def own_copies(document: Document, subject: Collection[str]) -> list[Part]:
 class Reach:
     """What each test of a file uses, itself or through the file's other definitions."""
 
-    def __init__(self, document: Document, subject: Collection[str]) -> None:
+    def __init__(
+        self, document: Document, subject: Collection[str], modules: Collection[str], *, is_inline: bool
+    ) -> None:
+        """`subject` are the names that the code under test defines, and `modules` those of its files."""
         self._document = document
-        self._copies = {part.short_name for part in own_copies(document, subject)}
-        self._real = set(subject) - self._copies
+        self._copies = {part.short_name for part in own_copies(document, subject, is_inline=is_inline)}
+        self._inner = [(name, span_of(node)[0]) for name, node in _named(document) if name in subject]
+        # A test may well compare `calc.add` with an `add` of its own.
+        self._real = {*subject, *imported_names(document).intersection(modules)}
         self._defined: dict[str, list[Part]] = {}
         for part in document.definitions:
             if not document.is_test(part):
@@ -73,22 +104,23 @@ class Reach:
 
     def stand_in_of(self, test: Part) -> str | None:
         """Why the test shows nothing of the project, if so."""
-        names = self._names(test)
-        if (copies := names & self._copies) and not names & self._real:
+        own = self._copies | {name for name, at in self._inner if test.head < at < test.end}
+        names = self._names(test, own) if own else set()
+        if (copies := names & own) and not names & self._real - own:
             return f"it tests the file's own copy of {min(copies)}"
         if self._is_cut_off and not self._has_foreign_fixture(test):
             return "it uses nothing of the project"
         return None
 
-    def _names(self, test: Part) -> set[str]:
+    def _names(self, test: Part, copies: set[str]) -> set[str]:
         document, names = self._document, set[str]()
         beside = [part for parts in self._defined.values() for part in parts if test.scope and part.scope == test.scope]
-        waiting = [test, *beside] if self._copies else []
+        waiting = [test, *beside]
         while waiting:
             part = waiting.pop()
             new = document.names(part.code_start, part.end) - names
             names |= new
-            waiting += [each for name in new - self._copies for each in self._defined.get(name, ())]
+            waiting += [each for name in new - copies for each in self._defined.get(name, ())]
         return names
 
     def _has_foreign_fixture(self, test: Part) -> bool:
@@ -106,7 +138,7 @@ def _imports_nothing_of_a_project(document: Document, subject: Collection[str]) 
         named = [each for node in root.find_all(kind="import_statement") for each in node.named_children()]
         named += [node.named_children()[0] for node in root.find_all(kind="import_from_statement")]
         modules = {re.split(r"[. ]", node.text())[0] for node in named}
-        bound = {binding.name for part in document.imports for binding in bindings_of(document, part)}
+        bound = imported_names(document)
         # A project's module may have the name of one in the standard library.
         if not modules <= {*sys.stdlib_module_names, "pytest", "mock"} - _WAYS_OUT or bound & set(subject):
             return False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from local_coding_slm.languages.assertions import Assertions
 from local_coding_slm.languages.cases import Case
 from local_coding_slm.languages.document import Document, document_of
+from local_coding_slm.languages.table import SCRIPTS
 
 MARK = "slm-wrecked"
 """Put together as the statement runs, so a tool that only quotes the code never prints it."""
@@ -38,8 +39,12 @@ def with_failing(path: str, text: str, cases: Sequence[Case], *, is_armed: bool 
         return text
     statement = _STATEMENTS[document.language.name].replace("N", "1" if is_armed else "2")
     assertions = Assertions(document)
-    places = {_place(document, assertions, case.body) for case in cases} or {_place(document, assertions, None)}
-    for at in sorted(places, reverse=True):
+    places = {_place(document, assertions, body): body for body in [case.body for case in cases] or [None]}
+    for at, body in sorted(places.items(), reverse=True):
+        if body and document.language in SCRIPTS and text[body[0]] != "{":
+            # An arrow function that is one expression.
+            text = f"{text[: body[0]]}{{ {statement} return {text[body[0] : body[1]]}; }}{text[body[1] :]}"
+            continue
         starts_line = not text[document.line_start(at) : at].strip()
         gap = f"\n{document.indent_at(at)}" if starts_line else "; " if document.language.name == "Python" else " "
         text = text[:at] + statement + gap + text[at:]

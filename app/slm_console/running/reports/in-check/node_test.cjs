@@ -34,16 +34,20 @@ function hear(type, test) {
   }
 }
 
+// A program that a test starts inherits this variable, and may be meant to crash.
+const isStartedByATest = Boolean(process.env.SLM_IN_NODE_TEST);
+
 if (isTheParent && isIsolated) {
   record("node");
-} else {
+} else if (!isStartedByATest) {
   Readable.prototype.emit = function (type, data) {
     if (typeof type === "string" && type.startsWith("test:") && this.constructor.name === "TestsStream") hear(type, data);
     return EventEmitter.prototype.emit.apply(this, arguments);
   };
 }
 
-if (process.env.NODE_TEST_CONTEXT && main) {
+if (process.env.NODE_TEST_CONTEXT && main && !isStartedByATest) {
+  process.env.SLM_IN_NODE_TEST = "1";
   record("node");
   process.on("uncaughtExceptionMonitor", (error) => {
     if (!titles.length) record("node", { path: main, ...failure(error) });

@@ -11,7 +11,8 @@ if (runner && !isInsideATest) {
   const words = process.argv.filter((word, at, all) => !isBail(word) && !(isBail(all[at - 1]) && /^\d+$/.test(word)));
   const added = words.some((word) => word.startsWith(flag)) ? [] : [`${flag}=default`];
   added.push(`${flag}=${join(__dirname, `${runner}.cjs`)}`);
-  added.push(runner === "jest" ? "--testLocationInResults" : "--includeTaskLocation");
+  // Without --ci, a test with no stored snapshot writes one, and passes whatever the code does.
+  if (runner === "jest") added.push("--testLocationInResults", ...(words.includes("--ci") ? [] : ["--ci"]));
   words.splice(words.includes("--") ? words.indexOf("--") : words.length, 0, ...added);
   process.argv.splice(0, Infinity, ...words);
 } else if (!isInsideATest) {

@@ -19,8 +19,14 @@ function recordTask(task, titles, place) {
 module.exports = class {
   recorded = new Set();
 
-  onInit() {
+  onInit(vitest) {
     record("vitest");
+    for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
+      // Older versions have this setting, but refuse its flag.
+      config.includeTaskLocation = true;
+      // A test with no stored snapshot would write one, and pass whatever the code does.
+      if (config.snapshotOptions?.updateSnapshot === "new") config.snapshotOptions.updateSnapshot = "none";
+    }
   }
 
   onTestModuleStart({ moduleId }) {
