@@ -53,6 +53,7 @@ def test_after_a_kill_a_stop_or_its_budget_the_same_command_asks_only_for_what_i
     process, job_id = running(4)
     stopped = json.loads(cli("jobs", job_id, "--stop", "--json").stdout)
     assert (stopped["status"], stopped["changed"], process.wait()) == ("stopped", 4, 130)
+    assert "4 of 6 units." in cli("jobs", job_id).stdout, "what was never reached has not failed"
     ran = cli(*BATCH, "--budget", "0.005")
     assert (ran.returncode, "budget" in json.loads(ran.stdout)["stopped"]) == (3, True)
     ollama.default, before = commenting, len(ollama.chats)

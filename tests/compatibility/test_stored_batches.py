@@ -15,6 +15,7 @@ from local_coding_slm.jobs.format_1 import FinishedFiles
 from local_coding_slm.jobs.job import Candidate, NotNeeded
 from local_coding_slm.jobs.records import JobRecords
 from local_coding_slm.jobs.store import UnitStore
+from local_coding_slm.jobs.unit_log import UnitLog
 
 
 @pytest.fixture
@@ -62,3 +63,13 @@ def test_stored_units_are_recalled_and_a_line_that_a_kill_cut_short_loses_no_oth
 def test_a_job_that_ended_is_read_whole(later):
     [record] = JobRecords(later).newest_first()
     assert (record.status, record.units["done"], record.result, record.exit_code) == ("ended", 1, {"changed": 1}, 3)
+
+
+def test_a_jobs_units_are_read_on_from_the_last_whole_line(later):
+    file = later / "jobs" / "c0123456789a.units"
+    whole, log = file.read_bytes(), UnitLog(file)
+    file.write_bytes(whole[:-9])
+    assert log.read_on() and [row.state for row in log.rows.values()] == ["done", "waiting"]
+    file.write_bytes(whole)
+    assert log.read_on() and not log.read_on()
+    assert (log.rows[1].reason, [each.model for each in log.rows[0].attempts]) == ("It timed out.", ["fast", "strong"])

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from local_coding_slm.errors import SlmError
-from slm_console.cli.jobs import INTERRUPTED, Attempts, Budget, Detach, begin_job, progress_bar
+from slm_console.cli.jobs import INTERRUPTED, Attempts, Budget, Detach, Model, begin_job, progress_bar
 from slm_console.cli.output import JsonFlag, print_error, print_json, say, warn
 
 commands = typer.Typer()
@@ -23,7 +23,7 @@ def batch(
     matching: Annotated[str, typer.Option(metavar="REGEX", help="Take only the definitions that hold this.")] = "",
     missing: Annotated[bool, typer.Option("--missing", help="Take only what lacks a comment or annotation.")] = False,
     style: Annotated[str, typer.Option(metavar="TEXT", help="Conventions to follow.")] = "",
-    model: Annotated[Literal["fast", "strong"], typer.Option(help="Which model.")] = "fast",
+    model: Model = "fast",
     attempts: Attempts = None,
     budget: Budget = None,
     detach: Detach = False,

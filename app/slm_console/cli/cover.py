@@ -1,11 +1,12 @@
 """`cover`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from local_coding_slm.errors import SlmError
-from slm_console.cli.jobs import INTERRUPTED, Attempts, Budget, Detach, begin_job, progress_bar
+from slm_console.cli.jobs import INTERRUPTED, Attempts, Budget, Detach, Model, begin_job, progress_bar
 from slm_console.cli.output import JsonFlag, print_error, print_json, say, warn
 from slm_console.cli.sandbox_options import AllowNetwork, AllowWrite, NoSandbox, allowances_of
 
@@ -19,6 +20,7 @@ def cover(
     target: Annotated[str, typer.Option(metavar="FILE", help="Write tests here, as tests/test_{stem}.py.")] = "",
     prove: Annotated[bool, typer.Option("--prove", help="Count the planted bugs that the new tests catch.")] = False,
     no_apply: Annotated[bool, typer.Option("--no-apply", help="Save the patch, and change no file.")] = False,
+    model: Model = "fast",
     attempts: Attempts = None,
     budget: Budget = None,
     detach: Detach = False,
@@ -51,10 +53,11 @@ def cover(
         attempts=settings.attempts_each(attempts),
         deadline=budget and time.monotonic() + 60 * budget,
         allowances=allowances_of(allow_network, allow_write, no_sandbox),
+        model=model,
     )
     try:
         with progress_bar() as show:
-            record = run_async(cover_as_job(order, settings, show))
+            record = run_async(cover_as_job(order, settings, show, sys.argv[1:]))
     except (KeyboardInterrupt, asyncio.CancelledError):
         warn("Stopped. The model's answers are kept, and the same command goes on from them.")
         raise typer.Exit(INTERRUPTED) from None

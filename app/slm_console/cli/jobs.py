@@ -1,14 +1,13 @@
-"""`jobs`, and what every command that runs a job shares: --detach, --budget, --attempts and a progress bar."""
+"""`jobs`, and what every command that runs a job shares: --detach, --budget, --attempts, --model and a progress bar."""
 
 import math
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
@@ -21,10 +20,10 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 INTERRUPTED = 130
-_DETACHED_AS = "SLM_DETACHED_JOB"
 _LOOK_SECONDS = 0.1
 
 Detach = Annotated[bool, typer.Option("--detach", help="Go on in the background; `jobs` shows it.")]
+Model = Annotated[Literal["fast", "strong"], typer.Option(help="Which model.")]
 
 
 def _above_zero(number: float | None) -> float | None:
@@ -81,11 +80,12 @@ def jobs(
 def begin_job(*, detach: bool, as_json: bool) -> str:
     """The job's id. With `detach`, the same command line goes on in a process of its own, and this one exits."""
     from local_coding_slm.journal.records import new_id
+    from slm_console.detaching import DETACHED_AS
 
-    if job_id := os.environ.pop(_DETACHED_AS, ""):
+    if job_id := os.environ.pop(DETACHED_AS, ""):
         return job_id
     if detach:
-        _detach(new_id("c"), as_json=as_json)
+        _detach(as_json=as_json)
     return new_id("c")
 
 
@@ -112,33 +112,14 @@ def progress_bar() -> Iterator[Callable[["JobRecord"], None]]:
         yield show
 
 
-def _detach(job_id: str, *, as_json: bool) -> NoReturn:
-    """Waits until the job has begun, so that a wrong argument is told here."""
-    from local_coding_slm.errors import Code, SlmError
-    from local_coding_slm.launcher import product_command
-    from local_coding_slm.storage import write_atomically
+def _detach(*, as_json: bool) -> NoReturn:
+    from slm_console.detaching import NotBegun, start_detached
 
-    records = _records()
     try:
-        write_atomically(log := records.file(job_id, "log"), b"")
-    except OSError as error:
-        message = f"A detached job needs the state folder, which cannot be written: {error.strerror}."
-        raise SlmError(Code.INVALID_SETTINGS, message, "Leave --detach out, or run it from another shell.") from error
-    with log.open("ab") as output:
-        child = subprocess.Popen(
-            [*product_command(), *sys.argv[1:]],
-            env={**os.environ, _DETACHED_AS: job_id},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-        )
-    while child.poll() is None and not records.file(job_id, "json").exists():
-        time.sleep(_LOOK_SECONDS / 2)
-    if not records.file(job_id, "json").exists():
-        warn(log.read_text("utf-8", "replace").strip())
-        raise typer.Exit(child.returncode)
+        job_id = start_detached(_records(), sys.argv[1:])
+    except NotBegun as refusal:
+        warn(refusal.printed)
+        raise typer.Exit(refusal.exit_code) from None
     if as_json:
         print_json({"id": job_id, "status": "running"})
     else:
@@ -154,15 +135,15 @@ def _records() -> "JobRecords":
 
 
 def _fields(record: "JobRecord") -> dict[str, object]:
-    return {name: value for name, value in asdict(record).items() if name not in ("result", "text")}
+    return {name: value for name, value in asdict(record).items() if name not in ("result", "text", "figures")}
 
 
 def _count(record: "JobRecord") -> str:
-    return f"{sum(record.units.values())} of {record.total}"
+    return f"{sum(record.units.values()) - record.unfinished} of {record.total}"
 
 
 def _progress(record: "JobRecord") -> str:
     from local_coding_slm.jobs.records import time_left
 
-    failed = f" ({count} failed)" if (count := record.units["failed"]) else ""
+    failed = f" ({count} failed)" if (count := record.units["failed"] - record.unfinished) else ""
     return f"{_count(record)} units{failed}{time_left(record.seconds_left)}"

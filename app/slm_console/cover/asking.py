@@ -12,11 +12,15 @@ _NO_QUESTION, _NO_ANSWER = Prompt((), 0), Reply("nothing was asked")
 
 
 async def ask_for_calls(
-    subject: Subject, askers: Sequence[Asker], attempts: int, deadline: float | None, on_end: Callable[[Function], None]
+    subject: Subject,
+    askers: Sequence[Asker],
+    attempts: int,
+    deadline: float | None,
+    on_end: Callable[[Function, Outcome], None],
 ) -> tuple[Stop | None, dict[Function, Finding]]:
     """Also gives the functions whose question got no answer."""
     job = Job(calls := _Calls(subject, attempts), subject.functions, attempts=attempts, deadline=deadline)
-    job.on_outcome = lambda unit, outcome: on_end(unit)
+    job.on_outcome = on_end
     stop = await run_job(job, *(_WhenThereIsAQuestion(asker, calls.places) for asker in askers))
     verdicts = ((unit, outcome.verdict) for unit, outcome in job.outcomes.items())
     return stop, {unit: each for unit, each in verdicts if isinstance(each, Finding) and each.error != "uncovered"}

@@ -10,6 +10,7 @@ from local_coding_slm.calls.completion import ModelCaller
 from local_coding_slm.calls.in_process import own_call, run_async
 from local_coding_slm.calls.inputs import Source, source_at
 from local_coding_slm.calls.requests import Answer
+from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.guard.withholding import StandIns
@@ -49,6 +50,7 @@ class Order:
     deadline: float | None = None
     """By `time.monotonic`."""
     allowances: Allowances = field(default_factory=Allowances)
+    model: Tier = "fast"
 
 
 def cover(
@@ -82,6 +84,7 @@ class _Covering:
         for make_suite, sources in self._sources_by_suite().items():
             self._measure(make_suite, sources)
         receipt.after = dict(receipt.before)
+        progress.figures = {"before": receipt.as_json()["before"]}
         texts = {path: source.text if source else None for path, source in self._existing.items()}
         order, at_once = self._order, self._project.runners.most
         drafting = Drafting(list(self._subjects), texts, order.attempts, order.deadline, at_once, progress)
@@ -145,13 +148,14 @@ class _Covering:
             began, paths = True, [source.path for source in self._sources]
             model.recorder.describe(TASK, paths, sum(len(source.exact) for source in self._sources))
             askers = host_askers(replace(model, guards_prompts=True).withholding(self._sources))
-            await drafting.run([answers.before(asker, number) for number, asker in enumerate(askers)], self._stop)
+            numbered = enumerate(askers, int(model.tier == "strong"))
+            await drafting.run([answers.before(asker, number) for number, asker in numbered], self._stop)
             added = (len(drafting.texts[path] or "") - len(self._earlier(path)) for path in drafting.written)
             model.recorder.produced(sum(added), patch=bool(drafting.written))
             return Answer("")
 
         try:
-            run_async(own_call("slm-cover", "local_batch", lambda *_: work, call_id=self._order.id))
+            run_async(own_call("slm-cover", "local_batch", lambda *_: work, self._order.model, call_id=self._order.id))
         except SlmError as error:
             if began:
                 raise

@@ -45,7 +45,7 @@ class Drafting:
 
     async def _run(self, askers: Sequence[Asker]) -> None:
         """Each further asker gets what is left of all files together, so that its model loads once."""
-        self.progress.begin(sum(len(subject.functions) for subject in self.subjects), ())
+        self.progress.begin([unit for subject in self.subjects for unit in subject.functions], {})
         self._searching = asyncio.Semaphore(self.searches_at_once)
         # Each file at the host has threads that wait for a sandbox, and a prompt must not wait for a thread.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
@@ -69,15 +69,16 @@ class Drafting:
             self.obstacles |= dict.fromkeys(subject.functions, str(reason))
             return None
         finally:
-            for function in subject.functions:
-                self._ended(function)
+            for function in subject.functions if not self.stop else ():
+                self._ended(function, Outcome(Candidate("")))
         if is_last:
             await self._write(subject)
         return subject
 
-    def _ended(self, function: Function) -> None:
-        """Whether it is done or failed is known only after the check."""
-        self.progress.ended(function, Outcome(Candidate("")))
+    def _ended(self, function: Function, outcome: Outcome) -> None:
+        """Whether it is done or failed is known only after the check. One that the search covered asked no model."""
+        asked = tuple(each for each in outcome.history if each.model or each.error)
+        self.progress.ended(function, Outcome(Candidate(""), history=asked))
 
     async def _ask(self, subject: Subject, askers: Sequence[Asker]) -> None:
         async with self._asking:

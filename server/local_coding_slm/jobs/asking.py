@@ -39,10 +39,10 @@ class HostAsker:
         ).ask
         try:
             with recorder.live.working_on(path):
-                return Reply(await ask(prompt.messages, prompt.max_tokens, prompt.schema))
+                return Reply(await ask(prompt.messages, prompt.max_tokens, prompt.schema), model=self.model.tier)
         except SlmError as error:
             if error.code is Code.OUTPUT_LIMIT and error.partial:
-                return Reply(error.partial, is_cut=True)
+                return Reply(error.partial, is_cut=True, model=self.model.tier)
             raise
 
 

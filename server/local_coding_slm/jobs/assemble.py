@@ -71,5 +71,5 @@ def assemble(batch_file: BatchFile, kind: FileKind[Any], terms: Terms, outcomes:
             revised = {unit: NotNeeded() for unit, _ in good} | revised
     except Exception as fault:
         revised = dict.fromkeys((unit for unit, _ in good), replace(finding_for(fault), final=False))
-    outcomes |= {unit: Outcome(verdict, attempts=outcomes[unit].attempts) for unit, verdict in revised.items()}
+    outcomes |= {unit: replace(outcomes[unit], verdict=verdict) for unit, verdict in revised.items()}
     return list(revised)

@@ -63,7 +63,7 @@ class Batch:
         # What failed last time goes last, or it could stop the job again before any other unit had its turn.
         in_turn = sorted(self.files.values(), key=lambda each: each.item.path in self._failed_before)
         units = [unit for each in in_turn for unit in each.units]
-        self.progress.begin(len(units), self.outcomes.values())
+        self.progress.begin(units, self.outcomes)
         self._files_ended, self._files_listed = sum(not each.open_units for each in listed), len(listed)
         self._report_progress()
         seed = secrets.randbelow(1 << 30) if self._failed_before else 0
@@ -81,11 +81,15 @@ class Batch:
                 self._report(each)
             else:
                 self._recorder.file_state(each.item.path, "waiting")
-        self.progress.begin(len(self.outcomes), self.outcomes.values())
+        self.progress.begin(self.outcomes, self.outcomes)
+
+    @property
+    def can_go_on(self) -> bool:
+        return any(isinstance(each.verdict, Finding) and not each.verdict.final for each in self.outcomes.values())
 
     def close(self, patch_id: str) -> None:
         """What is stored stays only if another run could do better."""
-        if any(isinstance(each.verdict, Finding) and not each.verdict.final for each in self.outcomes.values()):
+        if self.can_go_on:
             for each in self.files.values():
                 if each.change:
                     settled = [unit.name for unit in each.units if self.outcomes[unit].state != "failed"]

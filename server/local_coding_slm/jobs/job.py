@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from local_coding_slm.backends.base import TEMPERATURE, Message
 from local_coding_slm.errors import SlmError
@@ -53,12 +53,21 @@ class Finding:
 Verdict = Candidate | NotNeeded | Finding
 
 
+class Attempt(NamedTuple):
+    model: str
+    """Fast or strong; empty if no model answered."""
+    error: str
+    """Empty if the answer was accepted."""
+    message: str
+
+
 @dataclass(frozen=True)
 class Outcome:
     verdict: Verdict
     answer: str = ""
     """The model's text, kept only of a failure."""
     attempts: int = 0
+    history: tuple[Attempt, ...] = field(default=(), compare=False)
 
     @property
     def state(self) -> State:
@@ -86,6 +95,8 @@ class Reply:
     """It ran into its limit. The units that it has whole still count."""
     clarification: str | None = None
     """The model's reply to the question that an `Unclear` put."""
+    model: str = field(default="", compare=False)
+    """The tier that wrote it, if it has just been written."""
 
 
 @dataclass

@@ -14,6 +14,7 @@ from local_coding_slm.calls import budget
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.job import (
     Asker,
+    Attempt,
     Candidate,
     Finding,
     Job,
@@ -125,7 +126,7 @@ class _Round(Generic[U]):
         return [(group, attempt) for file in files for group in self._job.kind.groups(file, self._window, attempt)]
 
     async def _attempt(self, group: Sequence[U], attempt: int) -> None:
-        job, answer = self._job, ""
+        job, answer = self._job, Reply("")
         verdicts: dict[U, Verdict]
         try:
             earlier = [job.outcomes[unit] for unit in group] if attempt else []
@@ -138,7 +139,7 @@ class _Round(Generic[U]):
             if isinstance(reply, Finding):
                 verdicts = dict.fromkeys(group, reply)
             else:
-                answer = reply.text
+                answer = reply
                 verdicts = dict(zip(group, await self._read(group, prompt, reply), strict=True))
         except Exception as fault:
             verdicts = dict.fromkeys(group, finding_for(fault))
@@ -180,17 +181,19 @@ class _Round(Generic[U]):
             self._pace.requested(None)
             return reply
 
-    def _settle(self, verdicts: dict[U, Verdict], answer: str, attempt: int) -> None:
+    def _settle(self, verdicts: dict[U, Verdict], answer: Reply, attempt: int) -> None:
         job, again = self._job, []
         findings = [each for each in verdicts.values() if isinstance(each, Finding)]
-        if not attempt and (answer or not findings[0].final):
+        if not attempt and (answer.text or not findings[0].final):
             self._pace.first_answered(findings[0] if len(findings) == len(verdicts) else None)
         if len(findings) > 1 and findings[0].error == Code.INPUT_TOO_LARGE:
             # Each may fit alone.
             verdicts = dict.fromkeys(verdicts, replace(findings[0], final=False))
         for unit, verdict in verdicts.items():
-            attempts = (job.outcomes[unit].attempts if unit in job.outcomes else 0) + 1
-            job.outcomes[unit] = Outcome(verdict, answer if isinstance(verdict, Finding) else "", attempts)
+            last = job.outcomes.get(unit) or Outcome(verdict)
+            error, message = (verdict.error, verdict.message) if isinstance(verdict, Finding) else ("", "")
+            history = (*last.history, Attempt(answer.model, error, message))
+            job.outcomes[unit] = Outcome(verdict, answer.text if error else "", last.attempts + 1, history)
             if isinstance(verdict, Finding) and not verdict.final and attempt + 1 < job.attempts:
                 again.append(unit)
             else:

@@ -3,7 +3,8 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.jobs.job import Outcome, State, Unit, tally
+from local_coding_slm.jobs.job import Finding, Outcome, State, U, Unit, tally
+from local_coding_slm.jobs.loop import NOT_REACHED
 from local_coding_slm.jobs.store import KEEP_SECONDS
+from local_coding_slm.jobs.unit_log import UnitRow, append_rows
 from local_coding_slm.patches.sealing import sealed, unsealed
 from local_coding_slm.storage import is_locked, private_dir, read_versioned, write_atomically
 
@@ -22,29 +25,57 @@ Status = Literal["running", "ended", "stopped", "failed", "interrupted"]
 JOB_ID = re.compile(r"[a-z][0-9a-f]{11}")
 _FORMAT = 1
 _LOOK_SECONDS = 0.2
+_LONGEST_REASON = 600
 
 
 class Progress:
     def __init__(self) -> None:
-        self.begin(0, ())
-
-    def begin(self, total: int, settled: Iterable[Outcome]) -> None:
-        self.total, self.units = total, tally(settled)
-        self._states: dict[Unit, State] = {}
+        self.total, self.units, self.unfinished = 0, tally(()), 0
+        self.figures: dict[str, Any] = {}
+        """`before` and `after` as the job's result will have them, as soon as they are known."""
+        self.rows: dict[Unit, UnitRow] = {}
+        self.news: deque[UnitRow] = deque()
+        """The rows that have changed since they were published, which another thread may do."""
+        self._worked_on: set[Unit] = set()
         self._began = time.monotonic()
+
+    def begin(self, units: Iterable[U], outcomes: Mapping[U, Outcome]) -> None:
+        """Again, it adds the units that are new, and takes up the outcomes that are known now."""
+        self._began = self._began if self.total else time.monotonic()
+        for unit in units:
+            self._set(unit, outcomes.get(unit))
 
     def ended(self, unit: Unit, outcome: Outcome) -> bool:
         """Fits `Job.on_outcome`. Returns whether this is the unit's first ending."""
-        if earlier := self._states.get(unit):
-            self.units[earlier] -= 1
-        self._states[unit] = outcome.state
-        self.units[outcome.state] += 1
-        return not earlier
+        is_first = unit not in self._worked_on
+        self._worked_on.add(unit)
+        self._set(unit, outcome)
+        return is_first
+
+    def _set(self, unit: Unit, outcome: Outcome | None) -> None:
+        """A unit that the job never reached counts as failed, and is listed as waiting."""
+        old = self.rows.get(unit)
+        row = old or UnitRow(len(self.rows), unit.path, unit.name)
+        if outcome and outcome.verdict is NOT_REACHED:
+            row = row._replace(state="waiting", reason=NOT_REACHED.message, ended_at=None)
+        elif outcome:
+            reason = outcome.verdict.message[:_LONGEST_REASON] if isinstance(outcome.verdict, Finding) else ""
+            history = tuple(each._replace(message=each.message[:_LONGEST_REASON]) for each in outcome.history)
+            row = row._replace(state=outcome.state, reason=reason, attempts=history or row.attempts)
+            row = row._replace(ended_at=row.ended_at or (round(time.time(), 1) if unit in self._worked_on else None))
+        for each, step in ((old, -1), (row, 1)):
+            if each and (each.state != "waiting" or each.reason):
+                self.units["failed" if each.state == "waiting" else each.state] += step
+                self.unfinished += step * (each.state == "waiting")
+        self.rows[unit], self.total = row, self.total + (old is None)
+        # With `matching`, a hundred thousand files may have no part in the job.
+        if row != old and (old or row.state != "not_needed"):
+            self.news.append(row)
 
     @property
     def seconds_left(self) -> float | None:
         left = self.total - sum(self.units.values())
-        return (time.monotonic() - self._began) / len(self._states) * left if self._states else None
+        return (time.monotonic() - self._began) / len(self._worked_on) * left if self._worked_on else None
 
     @property
     def time_in_words(self) -> str:
@@ -72,6 +103,12 @@ class JobRecord:
     """What the command prints with --json, and `text` what it prints without."""
     text: str = ""
     exit_code: int | None = None
+    unfinished: int = 0
+    """How many of the failed units were never reached."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    ended_at: float | None = None
+    arguments: list[str] = field(default_factory=list)
+    """Of the command that goes on with what is left, in `folder`."""
 
 
 class JobRecords:
@@ -88,15 +125,18 @@ class JobRecords:
         def publish() -> None:
             seconds = progress.seconds_left if record.status == "running" else None
             record.total, record.units = progress.total, dict(progress.units)
+            record.unfinished, record.figures = progress.unfinished, dict(progress.figures)
             record.seconds_left = None if seconds is None else round(seconds)
             show(record)
+            with suppress(OSError):
+                append_rows(self.file(record.id, "units"), [progress.news.popleft() for _ in range(len(progress.news))])
             with suppress(OSError):
                 write_atomically(self.file(record.id, "json"), sealed({"format": _FORMAT, **asdict(record)}))
 
         async def watch() -> None:
             while not self.file(record.id, "stop").exists():
                 await asyncio.sleep(_LOOK_SECONDS)
-                if (record.total, record.units) != (progress.total, progress.units):
+                if progress.news or (record.total, record.figures) != (progress.total, progress.figures):
                     publish()
             if job:
                 job.cancel()
@@ -116,7 +156,7 @@ class JobRecords:
                 raise
             finally:
                 watcher.cancel()
-                record.status = ending
+                record.status, record.ended_at = ending, time.time()
                 publish()
 
     def load(self, job_id: str) -> JobRecord:

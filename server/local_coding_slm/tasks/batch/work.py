@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,6 +56,11 @@ class BatchRequest(Request):
     matching: str = ""
     missing: bool = False
 
+    def as_command(self, files: Sequence[str]) -> list[str]:
+        texts = self.model_dump(include={"target", "only", "style", "matching", "model"})
+        options = [*(f"--{name}={text}" for name, text in texts.items() if text), *["--missing"] * self.missing]
+        return ["batch", *options, *(f"--context={path}" for path in self.context), "--", self.task, *files]
+
 
 @dataclass(frozen=True)
 class Options:
@@ -76,7 +81,7 @@ class BatchWork:
         options: Options | None = None,
     ) -> None:
         self._settings, self._workspace, self._recorder = settings, workspace(), recorder
-        self._options = options = options or Options()
+        self._request, self._options = request, (options := options or Options())
         self._deadline = options.minutes and time.monotonic() + 60 * options.minutes
         texts = {name: getattr(request, name) for name in ("task", "style", "target", "matching")}
         context = gather(texts, [FileArgument(path=path) for path in request.context], MAX_CONTEXT_FILES, workspace)
@@ -105,6 +110,7 @@ class BatchWork:
         call = self._recorder.call
         batch = Batch(replace(self._terms, window=model.window), self._plan, self._units, self._older, self._recorder)
         record = self.record = JobRecord(call.id, "batch", call.task, str(self._workspace.root))
+        record.arguments = self._request.as_command(self._request.files)
         async with JobRecords(self._settings.folders.state).running(record, batch.progress, self._options.show):
             with self._patches.making(call.id):
                 await batch.choose_units()
@@ -135,6 +141,10 @@ class BatchWork:
         self._recorder.describe(self._terms.task, paths, batch.characters_read)
         patch = self._save(batch, stop)
         batch.close(record.id)
+        if not batch.can_go_on:
+            # Nothing is stored, so the whole command would do the good files again.
+            left = [each.item.selections for each in batch.files.values() if each.failures(batch.outcomes)]
+            record.arguments = self._request.as_command([name for names in left for name in names]) * bool(left)
         if patch and stop is _CANCELLED:
             done = f"The {len(patch.changes)} changed so far, of {len(paths)} files, are patch {patch.id}."
             self._recorder.kept_partial_work(f"{done} {GO_ON}")
