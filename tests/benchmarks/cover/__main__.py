@@ -30,7 +30,6 @@ def arguments():
     parser.add_argument("--set", choices=[*SETS, SERVICES.name], default="held-out")
     parser.add_argument("--only", nargs="+", metavar="MODULE", help="a part of the set")
     parser.add_argument("--run", nargs="*", choices=COLUMNS, default=COLUMNS, help="with no name, print what is kept")
-    parser.add_argument("--rescore", action="store_true", help="score the kept tests again, and write none")
     parser.add_argument("--score-tests", type=Path, metavar="FOLDER", help="score these tests alone")
     return parser.parse_args()
 
@@ -74,7 +73,10 @@ def main():
     for column in columns:
         if not given.rescore:
             write_tests(given, column, modules)
-        score_column(given, column, modules)
+        if not given.no_score:
+            score_column(given, column, modules)
+    if given.no_score:
+        return
     kept = {column: given.folder / given.set / column / "result.json" for column in [*COLUMNS, GIVEN]}
     results = {column: read(path) for column, path in kept.items() if path.exists()}
     print(table(results))

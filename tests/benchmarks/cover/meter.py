@@ -18,9 +18,10 @@ class Forwarder(BaseHTTPRequestHandler):
         self.forward(None)
 
     def do_POST(self):
-        answer = self.forward(self.rfile.read(int(self.headers["Content-Length"])))
-        with self.server.lock:
+        answer = self.forward(request := self.rfile.read(int(self.headers["Content-Length"])))
+        with self.server.lock, self.server.log.open("a") as log:
             self.server.counts.update(counted(answer))
+            print(json.dumps({"request": json.loads(request), "reply": b"".join(answer).decode()}), file=log)
 
     def forward(self, body):
         host = http.client.HTTPConnection(self.server.host)
@@ -49,14 +50,14 @@ def counted(lines):
 
 
 @contextmanager
-def metering(url, socket_path=None):
-    """Yields a server, on loopback or on a Unix socket, whose `counts` grow with each answer."""
+def metering(url, log, socket_path=None):
+    """Yields a server, on loopback or on a Unix socket, whose `counts` grow with each answer. `log` gets the words."""
     if socket_path:
         server = socketserver.ThreadingUnixStreamServer(str(socket_path), Forwarder)
     else:
         server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Forwarder)
     server.host, server.counts, server.lock = urlsplit(url).netloc, Counter(), threading.Lock()
-    server.daemon_threads, server.block_on_close = True, False
+    server.log, server.daemon_threads, server.block_on_close = log, True, False
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with server:
         try:

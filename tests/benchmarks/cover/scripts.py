@@ -44,7 +44,6 @@ def build_project(folder, release, runner, project):
     if not (source := folder / "sources" / release.replace("/", "-")).exists():
         name = subprocess.run(["npm", "pack", "-s", release], cwd=folder, check=True, capture_output=True, text=True)
         unpack((folder / name.stdout.strip()).read_bytes(), source)
-    shutil.rmtree(project, ignore_errors=True)
     left_out = shutil.ignore_patterns("__tests__", "test", "tests", "build", "dist", "*.md")
     shutil.copytree(source / "package", project, ignore=left_out)
     kind = "module" if runner == "vitest" else json.loads((project / "package.json").read_text()).get("type")
@@ -107,13 +106,18 @@ def main():
     for release, path, runner in SETS[given.set]:
         place = folder / given.set / release.replace("/", "-")
         if given.only is None or release in given.only:
-            project = build_project(folder, release, runner, place / "project")
-            cost = run_cover(Setting.of(given), project, [path])
-            score = scored(project, path, runner, cost["receipt"]["files"])
-            (place / "result.json").write_text(json.dumps({"runner": runner, **cost, **score}))
+            if not given.rescore:
+                shutil.rmtree(place, ignore_errors=True)
+                project = build_project(folder, release, runner, place / "project")
+                (place / "cost.json").write_text(json.dumps(run_cover(Setting.of(given), project, [path])))
+            if not given.no_score:
+                cost = json.loads((place / "cost.json").read_text())
+                score = scored(place / "project", path, runner, cost["receipt"]["files"])
+                (place / "result.json").write_text(json.dumps({"runner": runner, **cost, **score}))
         if (place / "result.json").exists():
             results[f"{release} `{path}`"] = json.loads((place / "result.json").read_text())
-    print(*table(results), sep="\n")
+    if results:
+        print(*table(results), sep="\n")
 
 
 if __name__ == "__main__":

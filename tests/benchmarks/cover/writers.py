@@ -18,6 +18,7 @@ from tests.benchmarks.cover.material import environment
 from tests.benchmarks.cover.meter import metering
 
 IN_SANDBOX = Path(__file__).with_name("in-sandbox")
+EXCHANGES = "exchanges.jsonl"
 PORT = 18099
 SEARCH_SECONDS = 60
 REQUEST_SECONDS = 1800
@@ -59,6 +60,8 @@ def add_host_options(parser):
     parser.add_argument("--slots", type=int, default=4)
     parser.add_argument("--no-model", action="store_true", help="have `cover` search, and ask nothing")
     parser.add_argument("--budget", type=float, default=60, metavar="MINUTES")
+    parser.add_argument("--no-score", action="store_true", help="only write tests, which frees the host sooner")
+    parser.add_argument("--rescore", action="store_true", help="score the kept tests again, and write none")
 
 
 def on_path(*folders):
@@ -69,7 +72,7 @@ def run_cover(setting, project, paths):
     """`cover` puts what it runs in a sandbox itself."""
     command = [*product_command(), "cover", *paths, "--json", "--budget", str(setting.minutes)]
     began = time.monotonic()
-    with metering(setting.url) as meter:
+    with metering(setting.url, project.with_name(EXCHANGES)) as meter:
         settings = setting.for_product(f"http://127.0.0.1:{meter.server_address[1]}", project.with_name("home"))
         variables = {**os.environ, **settings, **on_path(environment(setting.folder, "project"))}
         done = subprocess.run(command, cwd=project, env=variables, stdout=subprocess.PIPE, text=True, check=False)
@@ -94,7 +97,10 @@ def _keep(runner, project, run):
 def _with_model(setting, project, script, variables, seconds):
     """In bubblewrap with no network. The product's runner offers all of the network or none, and these need the host."""
     began = time.monotonic()
-    with tempfile.TemporaryDirectory() as temp, metering(setting.url, Path(temp, "model")) as meter:
+    with (
+        tempfile.TemporaryDirectory() as temp,
+        metering(setting.url, project.with_name(EXCHANGES), Path(temp, "model")) as meter,
+    ):
         hidden = [word for path in ("/tmp", "/run", Path.home()) for word in ("--tmpfs", path)]
         shown = [word for path in (sys.base_prefix, setting.folder, IN_SANDBOX) for word in ("--ro-bind", path, path)]
         box = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *hidden, *shown, "--unshare-all"]
