@@ -47,9 +47,7 @@ def measure(functions, seconds_a_request):
 def main(functions=200):
     few, many = measure(functions // 10, 0), measure(functions, 0)
     for name, small, large in zip(("seconds", "processor seconds", "MiB"), few, many, strict=False):
-        print(
-            f"{name}: {small:.1f} for {functions // 10} functions, {large:.1f} for {functions}; ×{large / small:.1f}"
-        )
+        print(f"{name}: {small:.1f} for {functions // 10} functions, {large:.1f} for {functions}; ×{large / small:.1f}")
     seconds, _, _, requests, busy = measure(functions, 1)
     print(f"At 1 s a request, {requests} requests kept the host busy for {busy / seconds:.0%} of {seconds:.0f} s.")
 

@@ -58,7 +58,9 @@ def test_a_value_is_written_as_a_person_would_type_it(text):
     assert literal(eval(text, names.values), Names(ModuleType("subject"), {})) == text
 
 
-@pytest.mark.parametrize("value", [object(), float("nan"), f"{object()}", "x" * 1000, [lambda: 1]])
+@pytest.mark.parametrize(
+    "value", [object(), float("nan"), "<object object at 0x7f3a5c1e4b80>", "x" * 1000, [lambda: 1]]
+)
 def test_a_value_that_would_not_compare_equal_has_no_literal(value):
     assert literal(value, Names(ModuleType("subject"), {})) is None
 

@@ -95,7 +95,7 @@ def _keep(runner, project, run):
 
 
 def _with_model(setting, project, script, variables, seconds):
-    """In bubblewrap with no network. The product's runner offers all of the network or none, and these need the host."""
+    """In bubblewrap with no network. The product's runner offers all the network or none, and these need the host."""
     began = time.monotonic()
     with (
         tempfile.TemporaryDirectory() as temp,
