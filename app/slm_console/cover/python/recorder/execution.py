@@ -11,7 +11,7 @@ import itertools
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -173,7 +173,7 @@ class Executor:
         if inspect.iscoroutine(value):
             written_as(f"{self.names.usual('asyncio')}.run({{}})")
             return asyncio.run(value)
-        if not isinstance(value, (Iterator, *_VIEWS)) or isinstance(value, io.IOBase):
+        if not isinstance(value, (Iterator, KeysView, ValuesView, ItemsView)) or isinstance(value, io.IOBase):
             return value
         unlisted = trial.case
         written_as("list({})")
@@ -251,9 +251,6 @@ class Executor:
             with suppress(Exception):
                 if not conforms(value, each.annotation, scope_of(target.function)):
                     self._wrong_type = f"gives {each.name} a value of the wrong type"
-
-
-_VIEWS: Any = (type({}.keys()), type({}.values()), type({}.items()))
 
 
 def said(error: BaseException) -> str:
