@@ -1,4 +1,8 @@
-"""The real console on a 160×50 terminal, over 100,000 calls. `python -m tests.benchmarks.console`"""
+"""The real console on a 160×50 terminal, over 100,000 calls. `python -m tests.benchmarks.console`
+
+Its batch has 200 files on four slots, each writing about 100 tokens a second. The server and the scripted host share
+the machine with the console.
+"""
 
 import asyncio
 import statistics

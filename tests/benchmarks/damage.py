@@ -1,4 +1,10 @@
-"""Damaged and correct answers on real source. Usage: python -m tests.benchmarks.damage [--seed N] FOLDER..."""
+"""Damaged and correct answers on real source. Usage: python -m tests.benchmarks.damage [--seed N] FOLDER...
+
+No model is asked. Each task changes one function and asks for no removal, and every question about a removal is
+answered with yes. What is lost is decided by comparing lines, not by the product's parser. The correct answers are
+whole files, single definitions, edits, renames, additions, asked removals and moves; a move is made without mending
+its imports, so it rightly carries a problem. The checks were developed on seeds 1 and 2, so report another.
+"""
 
 import argparse
 import random

@@ -2,6 +2,9 @@
 
 Usage: python -m tests.benchmarks.real_patches [COMMAND...]
 Each COMMAND is the `local-coding-slm` of one installation. They take turns, so that their times compare.
+
+The cases are not independent: several checks were written after reading a model's answers to them, and the prompt's
+worked examples were chosen on `test_add_execute`.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""How the scan, chunking and CSV reading grow, on ordinary and hostile text. `python -m tests.benchmarks.scaling`"""
+"""How the scan, chunking and CSV reading grow, on ordinary and hostile text. `python -m tests.benchmarks.scaling`
+
+Each step is timed at its limit and at an eighth of it, so a growth of 8 is linear. An eighth of the Chinese line is
+less than one cutting window, which makes that small case cheap.
+"""
 
 import inspect
 import tempfile

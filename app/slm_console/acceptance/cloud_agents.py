@@ -1,4 +1,8 @@
-"""A10: nothing in the repository hands this server, or the way to the host, to a cloud agent."""
+"""A10: nothing in the repository hands this server, or the way to the host, to a cloud agent.
+
+A cloud agent runs on its vendor's machines. To reach the host it would need a public route to a server that has no
+login, or the user's SSH key.
+"""
 
 import asyncio
 import re

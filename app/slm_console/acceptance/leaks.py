@@ -1,4 +1,8 @@
-"""Finding private addresses, e-mail addresses and personal names in a text, and telling them from look-alikes."""
+"""Finding private addresses, e-mail addresses and personal names in a text, and telling them from look-alikes.
+
+A version is told by what stands beside it: `==`, `v`, the word "version" or a CUDA library's name. After any other
+name it counts as an address. A whole range, such as 192.168.1.0/24, is no finding.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,8 @@
-"""How far a client has come: configured, server started, tools listed, tool called."""
+"""How far a client has come: configured, server started, tools listed, tool called.
+
+A call counts once a model has begun to answer it, on a machine that is in use now. Renaming a host keeps its calls,
+and giving its name to another machine does not.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path

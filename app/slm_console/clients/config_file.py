@@ -1,4 +1,8 @@
-"""A client's config as a whole: reading it, where our entry belongs, and leaving the rest of it as it is."""
+"""A client's config as a whole: reading it, where our entry belongs, and leaving the rest of it as it is.
+
+Claude Code and Copilot CLI share `.mcp.json`, but only Copilot CLI reads servers at its top level. So connecting
+Claude Code moves them all under `mcpServers`. Claude Code cannot read comments there either.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

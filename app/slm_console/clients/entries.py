@@ -1,4 +1,9 @@
-"""The server's entry in a client's config: what it should say, finding it, and putting it there."""
+"""The server's entry in a client's config: what it should say, finding it, and putting it there.
+
+Clients hide a server's tools until the model searches for them, and a model seldom searches for a tool that it has
+not seen. So an entry has them shown from the first turn. It never holds an `${input:…}`, since VS Code does not give
+such a server to its Copilot harness.
+"""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""`bench`: how fast the host loads a model, runs it and makes a patch, timed by the server on real calls."""
+"""`bench`: how fast the host loads a model, runs it and makes a patch, timed by the server on real calls.
+
+Load time and token rates are the host's own, where it reports them. Time to first token is the server's, and includes
+the load. An edit is timed from the call to the saved patch, with any repair and without the queue.
+"""
 
 import asyncio
 import random

@@ -1,4 +1,8 @@
-"""The model that a live measurement is aimed at, and the real server through which it is reached."""
+"""The model that a live measurement is aimed at, and the real server through which it is reached.
+
+The server runs in `local-only` mode, so that its own escalation cannot flatter the fast model. An SSH host counts as
+down unless its own forward is up, whatever else answers on that port.
+"""
 
 import shutil
 import tempfile

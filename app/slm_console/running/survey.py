@@ -1,4 +1,8 @@
-"""Which parts of a workspace are too large to copy, and what each of them is."""
+"""Which parts of a workspace are too large to copy, and what each of them is.
+
+A check can read those parts and add to them. Only under an overlay, which needs bubblewrap 0.11, can it also change
+what lies below their top. With no sandbox, a write to a file in them reaches the real file.
+"""
 
 import os
 from contextlib import suppress

@@ -1,4 +1,9 @@
-"""One request to one model: choose a host, queue, ask, judge."""
+"""One request to one model: choose a host, queue, ask, judge.
+
+The agent gets one whole text, yet the request streams. Only a stream tells loading from generating, and a host that
+never answered from one that broke off, which escalate differently. It also shows the endings that come after HTTP
+200, such as a crashed runner. Cancelling closes the connection, which stops the generation.
+"""
 
 import asyncio
 import time

@@ -2,6 +2,11 @@
 
 Amounts are characters, weighted so that a character of fresh input is 1. The sizes are those of the requests that
 Claude Code sends in tests/benchmarks/savings.
+
+A patch is credited with reading and writing, in proportion to the lines that were applied and are still there. A
+prose answer is credited with reading its files, a search that found something with a search and a short read, and a
+table with reading it and writing its labels. Unsaved code, an unapplied patch, a failure and an answer that a person
+rejected or rewrote earn nothing.
 """
 
 CHARS_PER_TOKEN = 4

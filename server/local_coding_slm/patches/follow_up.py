@@ -1,4 +1,7 @@
-"""Finding out from the workspace what became of each patch, and telling the journal. No source file is changed."""
+"""Finding out from the workspace what became of each patch, and telling the journal. No source file is changed.
+
+A file that is renamed or moved within the day looks deleted.
+"""
 
 import os
 import time

@@ -1,4 +1,10 @@
-"""The hosts in use under the current settings, and which of them can take a request."""
+"""The hosts in use under the current settings, and which of them can take a request.
+
+A host that has the model loaded is preferred, and one that lacks it gets no request. A prompt goes only to a host
+whose window holds it and an answer; if the answer is cut there, a host with a larger window writes it again. A
+request that fails before its first token goes to the next host, which is no escalation. An answer that breaks off is
+asked of another host only in a batch.
+"""
 
 import asyncio
 import time

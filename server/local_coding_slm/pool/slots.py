@@ -1,4 +1,8 @@
-"""A host's slots. Each is a file lock of the operating system, so a killed holder frees it."""
+"""A host's slots. Each is a file lock of the operating system, so a killed holder frees it.
+
+Concurrent requests gain little on one GPU, and slow each other into timeouts. Where the state folder cannot be
+written, each server queues only its own calls.
+"""
 
 import os
 import time

@@ -1,4 +1,9 @@
-"""The jobs, each with the agent's turns alone and delegating. Paths in the agent's own tools begin with ROOT."""
+"""The jobs, each with the agent's turns alone and delegating. Paths in the agent's own tools begin with ROOT.
+
+Alone, the agent reads all files in one turn, takes the cheaper of small edits and a whole file, and knows the files'
+names without looking. It does no thinking and writes no prose. A run counts only if the files, or what the agent was
+shown, are right at the end.
+"""
 
 import difflib
 from dataclasses import dataclass, field

@@ -1,4 +1,10 @@
-"""An answer's way through the format, structure and behaviour layers. Transport is the harness's to judge."""
+"""An answer's way through the format, structure and behaviour layers. Transport is the harness's to judge.
+
+Format is that the answer can be read. Structure is that it parses, has the names, keys or labels that were asked for,
+and changes nothing else. Behaviour is that hidden tests pass, planted bugs are caught, or the content is as expected.
+Text is scored by its words, so a summary can pass with a wrong date. The scorer catches careless answers: code that
+means to deceive it shares a process with the tests.
+"""
 
 from slm_console.evaluation.case import (
     Case,

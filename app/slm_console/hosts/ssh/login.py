@@ -1,4 +1,7 @@
-"""Logging in as ssh would: keys that need no question first, then passphrases, then passwords."""
+"""Logging in as ssh would: keys that need no question first, then passphrases, then passwords.
+
+paramiko cannot ask whether the host would take a key before opening it, so an empty passphrase skips that key.
+"""
 
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress

@@ -2,6 +2,9 @@
 
 The command is the user's own, and may reach its runner through make, npm or a pipe. So the programs of `in-check`
 get in through the environment. Each process writes lines of JSON to a file of its own.
+
+Options that stop at the first failure are turned off, so that a test that was red before hides no other. pytest, Go
+and cargo also exit with 0 over a failing test, which the report has, so that the rest of `pytest && mypy .` runs.
 """
 
 import json

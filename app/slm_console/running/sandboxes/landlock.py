@@ -1,4 +1,9 @@
-"""Linux's Landlock, which needs no privilege. It cannot move a path, so the old code is made unreadable instead."""
+"""Linux's Landlock, which needs no privilege. It cannot move a path, so the old code is made unreadable instead.
+
+Where namespaces are forbidden, a check may connect to the ports that the kernel hands out, less those on which
+something here listens. TCP needs Linux 6.7, and signals and abstract sockets 6.12. /tmp is read-only, so a check has
+to follow TMPDIR.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,10 @@
-"""Ollama's HTTP API as a backend."""
+"""Ollama's HTTP API as a backend.
+
+Left alone, Ollama cuts an over-long prompt and answers HTTP 200, and it has no route that counts tokens. So an
+estimate refuses early, `truncate: false` and `shift: false` make 0.12.6 and later refuse, and an answer whose prompt
+count equals the window is discarded. It also clamps `num_ctx` to the model's trained context without a word. Thinking
+is turned off, since it can use up the whole answer.
+"""
 
 import asyncio
 import time

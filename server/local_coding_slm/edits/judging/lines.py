@@ -1,4 +1,9 @@
-"""What lines alone can tell: a remark where code was, and, in a file with no grammar, that it is not whole."""
+"""What lines alone can tell: a remark where code was, and, in a file with no grammar, that it is not whole.
+
+A file with no grammar, or with a line of over 20,000 characters, must resemble the one that it replaces. Unless
+removals are allowed, it may not lose half of its lines, or a line that reads as a definition which the task does not
+name.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,7 @@
-"""`only: annotations`. Of an answer, only the types in its signatures are taken, with the imports that they need."""
+"""`only: annotations`. Of an answer, only the types in its signatures are taken, with the imports that they need.
+
+Variables and attributes are left alone, since a dataclass or a model would take an annotated attribute for a field.
+"""
 
 import ast
 import posixpath

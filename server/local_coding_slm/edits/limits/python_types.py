@@ -1,4 +1,9 @@
-"""A model's annotation, spelt so that the module imports as before and each name means what was meant."""
+"""A model's annotation, spelt so that the module imports as before and each name means what was meant.
+
+A type is refused if it names nothing that the module has or can import, has the wrong number of arguments or holds a
+call. So is a guarded import for a function whose decorator may evaluate annotations, as FastAPI's do. Unions are
+quoted where `requires-python` allows a Python before 3.10.
+"""
 
 import ast
 import builtins

@@ -1,4 +1,11 @@
-"""Whether what is absent from the new text was meant to go. The splice and the final guard ask the same questions."""
+"""Whether what is absent from the new text was meant to go. The splice and the final guard ask the same questions.
+
+A definition is renamed or moved if a new one has its body, or another file or class of the answer gains it. An import
+goes if nothing in the file uses it, and the answer lists the file's imports or changes nothing else; one that others
+need goes only if the task names it. An include, a wildcard or a loose statement goes if the answer is the whole file,
+and the task names something in it or removals are allowed. A doc comment or a file's top comment goes if removals are
+allowed and the answer changes no code.
+"""
 
 from collections.abc import Collection
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""Tests for a source's public definitions. The model writes the cases; the product writes the rest of the file."""
+"""Tests for a source's public definitions. The model writes the cases; the product writes the rest of the file.
+
+It asks for several tests of one assertion each, since `verify` drops a failing test as a whole.
+"""
 
 import posixpath
 import re

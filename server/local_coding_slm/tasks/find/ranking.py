@@ -1,4 +1,8 @@
-"""Ordering files and passages by a question's words: BM25, with more weight for names and for words side by side."""
+"""Ordering files and passages by a question's words: BM25, with more weight for names and for words side by side.
+
+On a small model, the model's choice was no better than this order. So the reply also names the best passages that
+were not chosen.
+"""
 
 import math
 from collections import Counter
