@@ -133,7 +133,8 @@ def old_release(setting, project, modules):
 def coverup(setting, project, modules):
     """It writes each test as it is accepted, so it can be ended when its time is up."""
     command = ["python", str(IN_SANDBOX / "start_coverup.py"), setting.model, *(module.path for module in modules)]
-    command += ["--package-dir", "src", "--tests-dir", "tests", "--max-concurrency", str(setting.slots)]
+    package = f"src/{modules[0].name.partition('.')[0]}"
+    command += ["--package-dir", package, "--tests-dir", "tests", "--max-concurrency", str(setting.slots)]
     variables = {
         "OPENAI_API_BASE": f"http://127.0.0.1:{PORT}/v1",
         "OPENAI_API_KEY": "none",
