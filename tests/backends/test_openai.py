@@ -24,7 +24,6 @@ ENDINGS = {
     "vLLM overflow": (Reply([{"object": "error", "message": VLLM_OVERFLOW}], status=400), "input_too_large"),
     "vLLM model": (failure(404, "The model `x` does not exist."), "model_not_found"),
     "LM Studio overflow": (Reply([b"event: error\n", event({"error": STUDIO_OVERFLOW})]), "input_too_large"),
-    "shared context full": (Reply([BEGUN, {"error": "Context size has been exceeded."}]), "input_too_large"),
     "context shifted": (answer("PARTIAL", prompt_eval_count=16000, eval_count=900), "input_too_large"),
     "a tool call": (
         Reply([choice(tool_calls=[{"function": {"name": "ls", "arguments": "{}"}}]), choice("tool_calls"), DONE]),

@@ -25,7 +25,8 @@ def test_cloud_tags_are_refused_whatever_the_setting(tag):
 @pytest.mark.parametrize(
     "tag",
     ["qwen2.5-coder:32b-instruct-q8_0", "devstral-small-2:24b-instruct-2512-q4_K_M", "qwen3-coder:30b-a3b-fp16",
-     "gemma3:27b-it-qat", "qwen3.8:27b-mlx", "gemma4:e2b-nvfp4", "qwen3.6:27b", "codestral:22b-v0.1-q5_K_S"],
+     "gemma3:27b-it-qat", "qwen3.8:27b-mlx", "gemma4:e2b-nvfp4", "qwen3.6:27b", "codestral:22b-v0.1-q5_K_S",
+     "granite3.3:2b", "granite4:small-h", "granite4:32b-a9b-h", "granite4.1:8b-q8_0", "ministral-3:14b"],
 )  # fmt: skip
 def test_the_librarys_variants_of_a_listed_model_are_official(tag):
     assert is_official(tag)

@@ -201,3 +201,15 @@ def test_host_add_needs_no_name(cli, tmp_path):
     (config := tmp_path / "ssh_config").write_text("Host attic\n  HostName 127.0.0.1\n  Port 9\n")
     added = cli("host", "add", "--ssh", "attic", "--ssh-config", config, env={"HOME": str(tmp_path)})
     assert "Added attic." in added.stdout
+
+
+def test_adding_llama_cpp_takes_its_slots_and_more_than_it_has_are_warned_of(cli):
+    host = ScriptedOpenAi().start()
+    host.slots = 4
+    try:
+        assert "Requests at once: 4" in cli("host", "add", "rack", "--url", host.url).stdout
+        assert load_settings().host_slots == 4
+        host.slots = 2
+        assert "only 2 of the 4 slots" in cli("status").stdout
+    finally:
+        host.stop()

@@ -197,3 +197,42 @@ async def test_a_dead_host_does_not_hide_the_error_of_a_living_one(use_hosts, ca
     with pytest.raises(SlmError) as failed:
         await ask(model)
     assert failed.value.code == "out_of_memory"
+
+
+async def test_a_single_call_avoids_a_host_that_spills_while_a_better_one_is_free(use_hosts, caller):
+    spilling, idle = use_hosts({}, {})
+    spilling.loaded = [{"name": FAST, "size": 100, "size_vram": 60}]
+    model = await caller()
+    await ask(model)
+    assert (len(spilling.chats), len(idle.chats)) == (0, 1)
+    gate = hold(spilling, idle)
+    both = [ask(model), ask(model)]
+    await eventually(lambda: spilling.chats)
+    gate.set()
+    await asyncio.gather(*both)
+
+
+async def test_ollama_gets_one_request_at_a_time_for_a_model_that_it_serves_so(use_hosts, caller):
+    serial, other = use_hosts({"slots": 4}, {"slots": 2})
+    serial.model_info = {"general.architecture": "qwen35"}
+    gate, one, two = hold(serial, other), await caller(), await caller()
+    asked = [ask(model) for model in (one, two) * 3]
+    await eventually(lambda: len(serial.chats) + len(other.chats) >= 3)
+    gate.set()
+    await asyncio.gather(*asked)
+    assert (one.slots, serial.most_at_once, other.most_at_once) == (3, 1, 2)
+
+
+async def test_requests_that_overfill_a_shared_context_are_asked_again_in_less_company(use_hosts, caller):
+    [host] = use_hosts({"backend": "openai", "slots": 4})
+    all_in, full = threading.Event(), {"error": "Context size has been exceeded."}
+    host.script(*[Reply([token("Beg"), all_in, full])] * 4)
+    model = await caller()
+    asked = [ask(model) for _ in range(4)]
+    await eventually(lambda: len(host.chats) == 4)
+    all_in.set()
+    assert await asyncio.gather(*asked) == [host.default] * 4 and model.slots == 2
+    host.default = Reply([full])
+    with pytest.raises(SlmError, match="slots share") as raised:
+        await ask(model)
+    assert (raised.value.code, model.slots) == ("host_busy", 1)

@@ -24,13 +24,14 @@ class ScriptedOpenAi(ScriptedOllama):
         super().__init__()
         self.server = server
         self.window = 16384
+        self.slots = None
 
     def _fixed_replies(self):
         names = [model["name"].removesuffix(":latest") for model in self.installed]
         told = {"max_model_len": self.window} if self.server == "vllm" else {}
         replies = {"/v1/models": {"data": [{"id": name, "owned_by": self.server} | told for name in names]}}
         if self.server == "llamacpp":
-            replies["/props"] = {"default_generation_settings": {"n_ctx": self.window}}
+            replies["/props"] = {"default_generation_settings": {"n_ctx": self.window}, "total_slots": self.slots}
         if self.server == "lmstudio":
             loaded = [{"config": {"context_length": self.window}}] if self.window else []
             replies["/api/v1/models"] = {"models": [{"key": name, "loaded_instances": loaded} for name in names]}

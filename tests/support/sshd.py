@@ -26,8 +26,8 @@ USER = "gpuowner"
 PASSWORD = "tide-Lantern-4711"  # slm: allow
 ALIAS = "gpubox"
 NVIDIA_SMI = (
-    "name, memory.total [MiB], memory.used [MiB], utilization.gpu [%]\n"
-    "NVIDIA GeForce RTX 5060 Ti, 16311 MiB, 15 MiB, 3 %\n"
+    "name, memory.total [MiB], memory.used [MiB], utilization.gpu [%], temperature.gpu, power.draw [W]\n"
+    "NVIDIA GeForce RTX 5060 Ti, 16311 MiB, 15 MiB, 3 %, 41, 12.50 W\n"
 )
 _SANDBOX = ("bwrap", "--unshare-user", "--uid", "4711", "--gid", "4711", "--dev-bind", "/", "/")
 

@@ -70,6 +70,8 @@ def _of_host(state: "HostState") -> dict[str, Any]:
         "hops": [asdict(hop) for hop in chain.hops],
         "loaded": loaded if chain.loaded_known else None,
         "window": chain.window,
+        "gpu_celsius": chain.gpu_celsius,
+        "gpu_watts": chain.gpu_watts,
         "warnings": chain.warnings,
     }
 

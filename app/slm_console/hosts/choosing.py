@@ -93,6 +93,15 @@ def use_host(settings: Settings, *names: str) -> list[str]:
     return _use(settings, now, before)
 
 
+def beside_those_in_use(settings: Settings, name: str) -> HostProfile:
+    """Gives a host's forward a local port that none in use has, so that it can log in while they go on working."""
+    with changing_profiles(settings.folders) as profiles:
+        host = find_profile(settings.folders, name)
+        if host.base_url in {each.base_url for each in settings.each_host() if each.way_in != host.way_in}:
+            profiles[name] = _on_a_free_port(host, profiles)
+        return profiles[name]
+
+
 def remove_host(settings: Settings, name: str) -> bool:
     """Returns whether it was the last in use, so that the settings that it replaced are back."""
     profile, before = find_profile(settings.folders, name), _chosen(settings)
@@ -146,11 +155,14 @@ def _side_by_side(names: Sequence[str], profiles: dict[str, HostProfile]) -> lis
             message = f"{owners[host.base_url]} and {name} are one host, at {host.base_url}."
             raise SlmError(Code.INVALID_INPUT, message, "Use one of them, and give it more --slots.")
         if host.base_url in owners:
-            used = {check_base_url(other.base_url).port for other in profiles.values()}
-            port = next(port for port in itertools.count(FORWARD_PORT) if port not in used)
-            profiles[name] = host.model_copy(update={"local_port": port})
+            profiles[name] = _on_a_free_port(host, profiles)
         owners[profiles[name].base_url] = name
     return [profiles[name] for name in names]
+
+
+def _on_a_free_port(host: HostProfile, profiles: Mapping[str, HostProfile]) -> HostProfile:
+    used = {check_base_url(other.base_url).port for other in profiles.values()}
+    return host.model_copy(update={"local_port": next(n for n in itertools.count(FORWARD_PORT) if n not in used)})
 
 
 def _use(settings: Settings, now: Sequence[HostProfile], before: Sequence[HostProfile]) -> list[str]:

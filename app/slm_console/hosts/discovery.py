@@ -15,7 +15,7 @@ from local_coding_slm.guard.tags import full_tag
 from slm_console.hosts.choosing import add_host, draft_host, edit_host
 from slm_console.hosts.profiles import HostProfile, load_profiles, make_profile
 
-_SECONDS = 4.0
+_SECONDS, _MOST_SLOTS = 4.0, 64
 _TIER_FIELDS = ("fast_model", "strong_model")
 
 
@@ -25,6 +25,7 @@ class Found:
     server: str = "A server with OpenAI's API"
     models: tuple[str, ...] = ()
     problem: SlmError | None = None
+    slots: int | None = None
 
     def fields_for(self, profile: HostProfile) -> dict[str, object]:
         """Ollama can download what the profile names. Another server has what it has."""
@@ -33,11 +34,13 @@ class Found:
         lacking = [field for field in _TIER_FIELDS if full_tag(getattr(profile, field)) not in listed]
         had = [getattr(profile, field) for field in _TIER_FIELDS if field not in lacking]
         models = dict.fromkeys(lacking, (had or usable)[0]) if usable and self.backend != "ollama" else {}
-        return {"backend": self.backend, **models}
+        slots = {"slots": min(self.slots, _MOST_SLOTS)} if self.slots and profile.slots is None else {}
+        return {"backend": self.backend, **models, **slots}
 
     @property
     def notes(self) -> list[str]:
         lines = [f"{self.server} answers. Its models: {', '.join(self.models) or 'none yet'}."]
+        lines += [f"Requests at once: {self.slots}."] * bool(self.slots)
         if self.models and not any(map(is_tag, self.models)):
             lines.append("No setting can hold these names. Give the model a plain one, with llama.cpp's --alias.")
         return [f"{self.problem.message} {self.problem.next_step}"] if self.problem else lines
@@ -66,7 +69,7 @@ async def add_discovered(settings: Settings, fields: Mapping[str, object]) -> tu
     only = [draft.backend] if "backend" in fields else []
     found = None if draft.over_ssh else await discover(settings.on_host(draft), *only)
     if found:
-        given = {**found.fields_for(draft), **fields}
+        given = {**fields, **found.fields_for(draft), **{name: value for name, value in fields.items() if value}}
     else:
         hinted = fields.get("api_key") or str(fields.get("url")).lower().rstrip("/ ").endswith("/v1")
         given = {"backend": "openai" if hinted else "ollama", **fields}
@@ -85,7 +88,7 @@ async def correct_backend(host: Settings, profile: HostProfile) -> list[str]:
     changes = {
         field: value
         for field, value in found.fields_for(profile).items()
-        if field in ("backend", *unnamed) and value != getattr(profile, field)
+        if field in ("backend", "slots", *unnamed) and value != getattr(profile, field)
     }
     if not changes:
         return []
@@ -104,7 +107,7 @@ async def _ask(host: HostConfig) -> Found:
             await (backend.window(models[0]) if models else backend.version())
         except SlmError as error:
             return Found("openai", version, models, error if error.code is Code.INVALID_SETTINGS else None)
-        return Found("openai", version, models)
+        return Found("openai", version, models, slots=backend.slots(models[0]) if models else None)
 
 
 def _key_meant_for(draft: HostProfile, settings: Settings) -> str | None:

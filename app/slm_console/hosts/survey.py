@@ -51,6 +51,10 @@ async def survey_hosts(
     )
 
 
+def sensor_words(celsius: float | None, watts: float | None) -> str:
+    return " ".join(f"{value:.0f} {unit}" for value, unit in ((celsius, "°C"), (watts, "W")) if value is not None)
+
+
 def inspection_rows(inspection: Inspection, server: str = "Ollama") -> list[tuple[str, str]]:
     rows = []
     for gpu in inspection.gpus or ():
@@ -58,6 +62,7 @@ def inspection_rows(inspection: Inspection, server: str = "Ollama") -> list[tupl
         gtt = f", GTT {size(gpu.gtt_total)}" if gpu.gtt_total else ""
         memory = f"{size(gpu.memory_used)} of {size(gpu.memory_total)} used{gtt}"
         rows += [("GPU", gpu.name or gpu.vendor.upper()), ("Memory", memory), ("Load", load)]
+        rows += [("Sensors", sensors)] if (sensors := sensor_words(gpu.celsius, gpu.watts)) else []
     listens = "N/A" if inspection.listens_on is None else ", ".join(inspection.listens_on) or "nothing"
     answers = {True: "yes", False: "no", None: "N/A"}
     return [

@@ -25,8 +25,8 @@ class ChatRequest:
     schema: Mapping[str, Any] | None = None
     temperature: float = TEMPERATURE
     seed: int | None = None
-    stop: Sequence[str] = ()
     """None leaves it to the host, which draws one."""
+    stop: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,9 @@ class ChatBackend(Protocol):
 
     async def window(self, tag: str) -> int:
         """The tokens that one request may use. Raises unless the model is installed and runs on the host."""
+
+    def slots(self, tag: str) -> int | None:
+        """How many requests the server runs at once, if `window` has found that out."""
 
     async def chat(self, request: ChatRequest, on_token: Callable[[str], None]) -> Completion: ...
 

@@ -59,7 +59,7 @@ _KNOWN = (
     ),
     _Known(
         r"exceeds? the (available )?context|exceed_context_size|(longer|larger|greater) than the (max )?context"
-        r"|maximum (context|model) length|context_length_exceeded|context size has been exceeded"
+        r"|maximum (context|model) length|context_length_exceeded"
         r"|trying to keep the first \d+ tokens",
         Code.INPUT_TOO_LARGE,
         "The prompt does not fit the context of {tag}.",
@@ -84,6 +84,14 @@ _KNOWN = (
     _Known(r"^loading model", Code.HOST_BUSY, "The host is still loading its model.", "Try again in a minute."),
 )
 _NO_MODEL = re.compile(r"model.* (not found|does not exist)|no models loaded", re.IGNORECASE)
+
+
+class Crowded(SlmError):
+    """llama.cpp's slots share one context by default. When it is full, every request in it fails."""
+
+    def __init__(self) -> None:
+        message = "The context that the host's slots share was filled by several requests at once."
+        super().__init__(Code.HOST_BUSY, message, "Start the server with a larger -c, or with -np for a part each.")
 
 
 def looping(tag: str) -> SlmError:
@@ -168,6 +176,8 @@ class Faults:
         return json.dumps(said[:300], ensure_ascii=False)
 
     def _known(self, said: str, tag: str) -> SlmError | None:
+        if "context size has been exceeded" in said.lower():
+            return Crowded()
         for row in _KNOWN:
             if re.search(row.wording, said, re.IGNORECASE):
                 quoted = f" The host said {self.quote(said)}." if row.quoted else ""

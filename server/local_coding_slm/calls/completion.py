@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from local_coding_slm.backends.base import TEMPERATURE, ChatRequest, Completion, Message
-from local_coding_slm.backends.faults import looping
+from local_coding_slm.backends.faults import Crowded, looping
 from local_coding_slm.calls import budget
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.calls.loops import LoopWatch
@@ -46,6 +46,8 @@ _HOST_FAULTS = frozenset(
 )
 # Reading an answer holds the interpreter's lock, and the host would stand idle until the next request got past it.
 _HANDOVER_SECONDS = 0.02
+# Each halves the requests that a host gets at once, so the last try has llama.cpp's four slots to itself.
+_MOST_CROWDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -122,19 +124,22 @@ class _Request:
         model, rank = self.model, new_rank(background=self.model.background)
         await model.pool.look(model.tier)
         untried = list(model.pool.offers[model.tier])
-        failure = None
+        failure, crowdings = None, 0
         while offers := {offer.host.queue: offer for offer in self._candidates(untried)}:
-            joined = time.monotonic()
+            joined, widths = time.monotonic(), {queue: offer.slots for queue, offer in offers.items()}
             try:
-                async with first_turn(list(offers), rank, self._seconds, model.recorder.waiting) as queue:
+                async with first_turn(widths, rank, self._seconds, model.recorder.waiting) as queue:
                     offer = offers[queue]
-                    if offer not in self._candidates(untried):
+                    if offer not in self._candidates(untried) or offer.slots < widths[queue]:
                         continue  # It failed another request while this one waited.
                     model.recorder.left_queue(joined, offer.host.settings, offer.tag)
                     if completion := await self._put_to(offer):
                         return offer.tag, completion
             except SlmError as error:
                 offer = offers[error.queue] if isinstance(error, Stuck) else offer
+                if isinstance(error, Crowded) and (crowdings := crowdings + 1) <= _MOST_CROWDINGS:
+                    offer.crowded(widths[offer.host.queue])
+                    continue
                 # That one host is down says little while another has answered.
                 failure = failure if failure and error.code is Code.CONNECTION_FAILURE else error
                 self._take_in(error, offer)
@@ -153,7 +158,7 @@ class _Request:
         """Best first. Hosts that are passed over are still tried when there is no other."""
         fitting = [offer for offer in offers if self._fits(offer.window)]
         ready = [offer for offer in fitting if offer.ready] or fitting
-        return sorted(ready, key=lambda offer: (not offer.loaded, offer.host.queue.held / offer.host.queue.size))
+        return sorted(ready, key=lambda offer: (offer.spill, not offer.loaded, offer.host.queue.held / offer.slots))
 
     def _fits(self, window: int) -> bool:
         if window < self.least_window:

@@ -14,9 +14,16 @@ _OFFICIAL_SIZES = {
     "gemma3": "latest 270m 1b 4b 12b 27b",
     "gemma4": "latest e2b e4b 12b 26b 31b",
     "gpt-oss": "latest 20b 120b",
+    "granite-code": "latest 3b 8b 20b 34b",
+    "granite3.3": "latest 2b 8b",
+    "granite4": "latest 350m 1b 3b 7b 32b micro tiny small",
+    "granite4.1": "latest 3b 8b 30b",
+    "granite4.2": "latest 3b 8b 30b",
     "llama3.1": "latest 8b 70b",
     "llama3.2": "latest 1b 3b",
+    "ministral-3": "latest 3b 8b 14b",
     "mistral-small3.2": "latest 24b",
+    "nemotron-3-nano": "latest 4b 30b",
     "phi4": "latest 14b",
     "qwen2.5-coder": "latest 0.5b 1.5b 3b 7b 14b 32b",
     "qwen3": "latest 0.6b 1.7b 4b 8b 14b 30b 32b",
@@ -29,7 +36,7 @@ OFFICIAL_TAGS = frozenset(f"{name}:{size}" for name, sizes in _OFFICIAL_SIZES.it
 
 # What the library appends to a size: the tuning, the release, the active parameters, then the quantisation or format.
 _VARIANT = re.compile(
-    r"(?:-(?:instruct|it|lite|coding|thinking|qat|a\d+b|\d{4}|v\d+(?:\.\d+)?))*"
+    r"(?:-(?:instruct|it|lite|coding|thinking|qat|h|a\d+b|\d{4}|v\d+(?:\.\d+)?))*"
     r"(?:-(?:q[2-8]_(?:[01]|k(?:_[sml])?)|fp16|bf16|nvfp4|mxfp[48]|int[48]|mlx))*"
 )
 _CLOUD = re.compile(r"[:-]cloud(?::|$)")

@@ -15,6 +15,8 @@ from local_coding_slm.pool.tickets import new_rank
 _LOOK_EVERY_SECONDS = 2.0
 _LONGEST_PASS_SECONDS = 60.0
 _STALE_SECONDS = 15.0
+_CROWDED_SECONDS = 300.0
+_SPILLS = {"split": 1, "cpu": 2}
 # How long a request waits for news of a host, when another is known to be ready.
 _PATIENCE_SECONDS = 1.0
 
@@ -34,6 +36,9 @@ class Offer:
         self.window = 0
         """Until the host has told it."""
         self.loaded = False
+        self.spill = 0
+        """How badly the model missed the GPU when it was last seen loaded."""
+        self._crowded = (0, 0.0)
         self.fault: SlmError | None = None
         """Why it is passed over."""
         self.looking: asyncio.Task[None] | None = None
@@ -44,6 +49,16 @@ class Offer:
     @property
     def ready(self) -> bool:
         return self.window > 0 and self.fault is None
+
+    @property
+    def slots(self) -> int:
+        """A request beyond what the server runs would wait there, on its timeout, while another host stood idle."""
+        size, (fewer, until) = self.host.queue.size, self._crowded
+        return min(size, self.host.backend.slots(self.tag) or size, fewer if time.monotonic() < until else size)
+
+    def crowded(self, slots: int) -> None:
+        """So many requests at once have overfilled a shared context."""
+        self._crowded = min(max(slots // 2, 1), self.slots), time.monotonic() + _CROWDED_SECONDS
 
     def look(self, *, at_once: bool) -> None:
         """Asks the host in the background, so that a dead one holds up no request."""
@@ -69,7 +84,9 @@ class Offer:
             # Also where it is not needed: a window may be remembered, and only a request shows that the host is up.
             await backend.version()
             self.window = await backend.window(self.tag)
-            self.loaded = not isinstance(backend, ModelAdmin) or bool(find_model(await backend.loaded(), self.tag))
+            model = find_model(await backend.loaded(), self.tag) if isinstance(backend, ModelAdmin) else None
+            self.loaded = bool(model) or not isinstance(backend, ModelAdmin)
+            self.spill = _SPILLS.get(model.placement, 0) if model else self.spill
             if failures == self._failures:
                 self.fault = None
         except SlmError as error:
@@ -89,6 +106,6 @@ async def warm_up(host: Host, tier: Tier) -> None:
         if await host.backend.loaded():
             return
         seconds = max(settings.fast_timeout, settings.strong_timeout)
-        async with first_turn([host.queue], new_rank(background=False), seconds):
+        async with first_turn({host.queue: host.queue.size}, new_rank(background=False), seconds):
             if not await host.backend.loaded():
                 await host.backend.load(settings.tag(tier))

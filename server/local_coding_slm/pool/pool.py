@@ -45,7 +45,7 @@ class Pool:
 
     def slots(self, tier: Tier) -> int:
         """Those of a host that is down count too, so that they are filled when it returns."""
-        return sum(offer.host.queue.size for offer in self.offers[tier])
+        return sum(offer.slots for offer in self.offers[tier])
 
     async def look(self, tier: Tier) -> None:
         """Returns when a host is ready or all have failed, after a short wait for any that is not yet known."""

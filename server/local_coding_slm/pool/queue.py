@@ -10,7 +10,7 @@ import heapq
 import itertools
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -45,6 +45,7 @@ class Stuck(SlmError):
 class _Waiter:
     rank: str
     arrival: int
+    widths: Mapping["HostQueue", int] = field(compare=False)
     seconds: float = field(compare=False)
     on_wait: Callable[[int], None] = field(compare=False)
     woken: asyncio.Event = field(default_factory=asyncio.Event, compare=False)
@@ -107,7 +108,7 @@ class HostQueue:
             if not self._warned:
                 log.warning("The shared queue cannot be used, so only this server's calls take turns. %s", error)
             self._warned = True
-            while self.held < self.size and (first := self._first()):
+            while (first := self._first()) and self.held < first.widths[self]:
                 self._admit(first, None)
             pause = RENEW_SECONDS
         if self._first():
@@ -120,9 +121,9 @@ class HostQueue:
         while first := self._first():
             # Only this server's own release can free a slot then, and that needs no looking out for.
             pause = RENEW_SECONDS
-            if self.held < self.size:
+            if self.held < first.widths[self]:
                 ahead = len(list(itertools.islice(self._tickets.of_others(first.rank), _FARTHEST_BACK)))
-                if not ahead and (lock := self._slots.take(first.seconds)):
+                if not ahead and (lock := self._slots.take(first.seconds, first.widths[self])):
                     self._admit(first, lock)
                     continue
                 pause = _POLL_SECONDS * max(ahead, 1)
@@ -136,7 +137,7 @@ class HostQueue:
         """Tells each waiter its place, or that it waits in vain."""
         now = time.monotonic()
         self._review_at = now + _REVIEW_SECONDS
-        if self.held or not self._slots.all_overdue():
+        if self.held or not self._slots.all_overdue(first.widths[self]):
             self._trusted_until = now + _OVERDUE_GRACE_SECONDS
         waiters = sorted(waiter for waiter in self._line if not waiter.woken.is_set())
         for place, waiter in enumerate(waiters, 1 + sum(self._tickets.of_others(first.rank))):
@@ -158,13 +159,14 @@ class HostQueue:
 
 @asynccontextmanager
 async def first_turn(
-    queues: Sequence[HostQueue], rank: str, seconds: float, on_wait: Callable[[int], None] = lambda place: None
+    queues: Mapping[HostQueue, int], rank: str, seconds: float, on_wait: Callable[[int], None] = lambda place: None
 ) -> AsyncIterator[HostQueue]:
     """Holds a slot of the first queue that has one, so that a quicker host takes more of the work.
 
+    With each queue comes how many of its slots the request may use.
     `seconds` is how long the holder may take; past it, other servers report the holder as stuck.
     """
-    waiter = _Waiter(rank, next(_arrivals), seconds, on_wait)
+    waiter = _Waiter(rank, next(_arrivals), queues, seconds, on_wait)
     joined = []
     try:
         try:

@@ -17,9 +17,9 @@ class Slots:
         self._paths = [folder / f"slot-{number}" for number in range(count)]
         self._locks = {path: FileLock(f"{path}.lock", blocking=False, thread_local=False) for path in self._paths}
 
-    def take(self, seconds: float) -> FileLock | None:
-        """A free slot, to be released within `seconds`."""
-        for path, lock in self._locks.items():
+    def take(self, seconds: float, among: int) -> FileLock | None:
+        """A free one of the first so many slots, to be released within `seconds`."""
+        for path, lock in list(self._locks.items())[:among]:
             # A lock object is re-entrant, so one that this server holds would seem free.
             if lock.is_locked:
                 continue
@@ -32,8 +32,8 @@ class Slots:
             return lock
         return None
 
-    def all_overdue(self) -> bool:
-        return all(map(_is_overdue, self._paths))
+    def all_overdue(self, among: int) -> bool:
+        return all(map(_is_overdue, self._paths[:among]))
 
     def count_busy(self) -> int:
         """For those who only watch. Trying a lock takes it for an instant, which a waiter's next look outlasts."""

@@ -118,3 +118,18 @@ async def test_the_range_holds_what_a_real_ollama_reports(live, num_ctx):
     assert row.measured
     assert need.low <= row.need.high <= need.high
     assert row.need.high == pytest.approx(need.plain, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("off_mib", "context", "advice"), [(200, 9216, "Set OLLAMA_NUM_CTX=9216."), (900, None, "No context")]
+)
+async def test_the_advice_for_a_spill_names_a_step_that_changes_something(ollama, off_mib, context, advice):
+    lengths = {"attention__key_length": 256, "attention__value_length": 256}
+    ollama.model_info = metadata("x", block_count=8, attention__head_count=16, attention__head_count_kv=4, **lengths)
+    ollama.loaded = [
+        {"name": "qwen3.5:9b", "size": 8 * GIB, "size_vram": 8 * GIB - (off_mib << 20), "context_length": 16384}
+    ]
+    survey = await survey_hosts(load_settings())
+    [warning] = survey.chain.warnings
+    assert advice in warning and "fit`" not in warning
+    assert survey.fit.suggested_ctx == context

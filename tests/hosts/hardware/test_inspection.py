@@ -17,8 +17,8 @@ from tests.support.sshd import ALIAS, NVIDIA_SMI, accepts, script_program
 from tests.support.waiting import until
 
 MIB, GIB = 1 << 20, 1 << 30
-RTX = Gpu("nvidia", "NVIDIA GeForce RTX 5060 Ti", 16311 * MIB, 15 * MIB, 3)
-HALO = Gpu("amd", "Radeon 8060S", 512 * MIB, 128 * MIB, 7, 96 * GIB, GIB)
+RTX = Gpu("nvidia", "NVIDIA GeForce RTX 5060 Ti", 16311 * MIB, 15 * MIB, 3, celsius=41, watts=12.5)
+HALO = Gpu("amd", "Radeon 8060S", 512 * MIB, 128 * MIB, 7, 96 * GIB, GIB, 52, 31)
 ROCM_SMI = {
     "card0": {
         "GPU use (%)": "7",
@@ -26,6 +26,9 @@ ROCM_SMI = {
         "VRAM Total Used Memory (B)": str(128 * MIB),
         "GTT Total Memory (B)": str(96 * GIB),
         "GTT Total Used Memory (B)": str(GIB),
+        "Temperature (Sensor edge) (C)": "N/A",
+        "Temperature (Sensor junction) (C)": "52.0",
+        "Current Socket Graphics Package Power (W)": "31.0",
         "Card Series": "Radeon 8060S",
     }
 }
@@ -33,6 +36,8 @@ AMD_MEMORY = {"total_vram": 512, "used_vram": 128, "total_gtt": 96 * 1024, "used
 AMD_METRIC = {
     "gpu": 0,
     "usage": {"gfx_activity": {"value": 7, "unit": "%"}},
+    "temperature": {"edge": "N/A", "hotspot": {"value": 52, "unit": "C"}},
+    "power": {"socket_power": {"value": 31, "unit": "W"}},
     "mem_usage": {key: {"value": value, "unit": "MB"} for key, value in AMD_MEMORY.items()},
 }
 AMD_STATIC = {"gpu": 0, "asic": {"market_name": "Radeon 8060S"}}

@@ -129,7 +129,7 @@ def test_a_spill_has_its_fix_and_stays_one_when_the_host_dies_until_the_model_is
     add_host(load_settings(), {"name": "here", "kind": "local", "url": ollama.url, "vram_gib": 16})
     use_host(load_settings(), "here")
     ollama.loaded = loaded(6 * 10**9)
-    assert "local-coding-slm fit" in chain().warnings[0]
+    assert "A smaller model would fit" in chain().warnings[0]
     ollama.stop()
     assert chain().fits[FAST] == "spills: 7.5 GiB measured earlier at 16384"
     ollama.start().loaded = loaded(8 * 10**9)

@@ -205,3 +205,15 @@ def test_a_key_that_may_only_forward(host):
     assert_works(host, host.start().up())
     inspection = until(lambda: host.status.inspection)
     assert (inspection.gpus, inspection.wsl, inspection.listens_on) == (None, None, None)
+
+
+@either_ssh
+def test_a_passphrase_is_asked_for_once_though_a_jump_host_needs_it_too(host, jump, client):
+    key = make_key(host.folder / "locked", passphrase=PASSPHRASE)
+    for server in (host, jump):
+        server.authorize(key)
+    host.config.write_text(
+        host.client_block(IdentityFile=key, ProxyJump="jump", **client) + jump.client_block("jump", IdentityFile=key)
+    )
+    assert_works(host, host.start().up(PASSPHRASE), fallback=bool(client))
+    assert len(host.questions) == 1

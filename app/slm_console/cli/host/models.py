@@ -117,9 +117,10 @@ def _print_fit(survey: "Survey", rows: list["Fit"], *, whole: bool) -> None:
         say(f"The VRAM is not known. Pass --vram GIB, or run `{PRODUCT} host inspect`.")
         return
     say(f"VRAM: {size(report.vram)}. A range is an estimate. {report.together_line * whole}".rstrip())
-    if whole and report.suggested_ctx:
-        command = f"`{PRODUCT} host edit {survey.active.name} --ctx N`" if survey.active else "OLLAMA_NUM_CTX"
-        say(f"Suggested context: {report.suggested_ctx}. Set it with {command}.")
+    if whole and (context := report.suggested_ctx):
+        command = f"`{PRODUCT} host edit {survey.active.name} --ctx {context}`" if survey.active else "OLLAMA_NUM_CTX"
+        step = ", which is the present one" if context == survey.settings.num_ctx else f". Set it with {command}"
+        say(f"Suggested context: {context}{step}.")
 
 
 async def _pull(settings: "Settings", tag: str) -> None:

@@ -22,6 +22,7 @@ _LOW_WEIGHTS, _LOW_KV = 0.8, 1.0625 / 2
 # a batch of 512 tokens against the whole context in f32.
 _BUFFER_SHARE, _MOST_BUFFERS, _LEAST_BUFFERS = 0.35, 2.25 * GIB, 64 << 20
 _SCORE_BYTES = 512 * 4
+_SPILL_MARGIN = 1.1
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Fit:
     largest_ctx: int | None = None
     earlier: bool = False
     """It was measured while the model was loaded, which it no longer is."""
+    relief_ctx: int | None = None
+    """Of a model that was seen to spill: the largest context whose smaller cache makes up for what is off the GPU."""
 
     @property
     def amount(self) -> str:
@@ -73,7 +76,9 @@ class Fit:
 
     def as_json(self) -> dict[str, object]:
         bounds = {"low_bytes": self.need and self.need.low, "high_bytes": self.need and self.need.high}
-        return {name: value for name, value in vars(self).items() if name not in ("need", "earlier")} | bounds
+        return {
+            name: value for name, value in vars(self).items() if name not in ("need", "earlier", "relief_ctx")
+        } | bounds
 
 
 def estimate(shape: ModelShape, num_ctx: int) -> Need:
@@ -112,7 +117,11 @@ def judge(
     elif measured and largest and largest >= context:
         largest = None  # The measurement has shown the estimate wrong.
     weights, kv = (shape.weights, shape.kv_bytes(num_ctx)) if shape else (None, None)
-    return Fit(tag, context, installed, verdict, weights, kv, need, measured, largest)
+    relief = None
+    if shape and loaded and measured and loaded.placement == "split":
+        room = estimate(shape, context).plain - int((loaded.size - loaded.size_vram) * _SPILL_MARGIN)
+        relief = largest_context(shape, lambda need: need.plain, room)
+    return Fit(tag, context, installed, verdict, weights, kv, need, measured, largest, relief_ctx=relief)
 
 
 def largest_context(shape: ModelShape, bound: Callable[[Need], int], vram: int) -> int | None:
@@ -130,5 +139,7 @@ def suggest_context(models: Sequence[tuple[Fit, ModelShape]], vram: int) -> int 
 
 def _tight_context(fit: Fit, shape: ModelShape, vram: int) -> int | None:
     """Never above the present one: a model that is tight already has nothing to spare."""
+    if fit.measured and fit.verdict == "spills":
+        return fit.relief_ctx
     largest = largest_context(shape, lambda need: need.plain, vram)
     return largest and min(largest, fit.num_ctx)

@@ -69,7 +69,7 @@ async def report_fit(
             shaped.append((rows[-1], shape))
     needs = [row.need for row in rows[: len(configured)] if row.need]
     together = (needs[0] + needs[1]).verdict(vram) if len(needs) == 2 else "unknown"
-    return FitReport(tuple(rows), vram, together, suggest_context(shaped, vram) if vram else None)
+    return FitReport(tuple(rows), vram, together, suggest_context(shaped, vram or 0))
 
 
 async def _unjudged(settings: Settings, backend: ChatBackend, tag: str, model: InstalledModel | None) -> Fit:

@@ -36,6 +36,9 @@ class GpuMemory:
     used: int | None
     load: float | None = None
     """In percent, averaged over the GPUs."""
+    celsius: float | None = None
+    """Of the hottest."""
+    watts: float | None = None
 
 
 def inspect_host(settings: Settings) -> Inspection:
@@ -85,12 +88,15 @@ def gpu_memory(inspection: Inspection, profile: HostProfile | None) -> GpuMemory
         totals += [gpu.gtt_total or 0 for gpu in gpus]
         used += [gpu.gtt_used or 0 for gpu in gpus]
     loads = [gpu.load_percent for gpu in gpus if gpu.load_percent is not None]
+    watts = [gpu.watts for gpu in gpus if gpu.watts is not None]
     fresh = _age(inspection) < _USAGE_EXPIRES_SECONDS
     return GpuMemory(
         name=" + ".join(gpu.name or f"{gpu.vendor.upper()} GPU" for gpu in gpus) or None,
         total=(profile and profile.vram) or _sum(totals) or None,
         used=_sum(used) if fresh else None,
         load=sum(loads) / len(loads) if loads and fresh else None,
+        celsius=max((gpu.celsius for gpu in gpus if gpu.celsius is not None and fresh), default=None),
+        watts=sum(watts) if watts and fresh else None,
     )
 
 

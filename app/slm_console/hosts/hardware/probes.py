@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Any, Literal
@@ -27,6 +27,8 @@ class Gpu:
     gtt_total: int | None = None
     """System memory that an AMD GPU may borrow. It counts only on unified memory."""
     gtt_used: int | None = None
+    celsius: float | None = None
+    watts: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,20 @@ class Inspection:
 
 
 def _nvidia(run: Run, program: str) -> Iterator[Gpu]:
-    said = run(f"{program} --query-gpu=name,memory.total,memory.used,utilization.gpu --format=csv")
+    fields = "name,memory.total,memory.used,utilization.gpu,temperature.gpu,power.draw"
+    said = run(f"{program} --query-gpu={fields} --format=csv")
     for row in csv.reader((said or "").splitlines(), skipinitialspace=True):
         # A login script may print lines of its own, and a GPU with shared memory reports [N/A].
         if len(row) >= 3 and re.fullmatch(r"\d+( MiB)?|\[.*\]", row[1]):
-            load = _number(row[3]) if len(row) > 3 else None
-            yield Gpu("nvidia", row[0], _bytes(row[1], "MiB"), _bytes(row[2], "MiB"), load)
+            load, celsius, watts = map(_number, [*row[3:], "", "", ""][:3])
+            yield Gpu(
+                "nvidia", row[0], _bytes(row[1], "MiB"), _bytes(row[2], "MiB"), load, celsius=celsius, watts=watts
+            )
 
 
 def _rocm_smi(run: Run, program: str) -> Iterator[Gpu]:
-    for key, card in _json(run(f"{program} --showproductname --showmeminfo vram gtt --showuse --json")).items():
+    said = run(f"{program} --showproductname --showmeminfo vram gtt --showuse --showtemp --showpower --json")
+    for key, card in _json(said).items():
         if key.startswith("card"):
             fields = {name.lower(): value for name, value in card.items()}
             total, used, gtt_total, gtt_used = (
@@ -70,11 +76,16 @@ def _rocm_smi(run: Run, program: str) -> Iterator[Gpu]:
                 for part in ("", "used ")
             )
             name = _name(fields.get("card series"))
-            yield Gpu("amd", name, total, used, _number(fields.get("gpu use (%)")), gtt_total, gtt_used)
+            # Which sensor and which kind of power a card reports depends on its generation.
+            load, celsius, watts = (
+                _first_number(value for label, value in fields.items() if re.fullmatch(pattern, label))
+                for pattern in (r"gpu use \(%\)", r"temperature .*\(c\)", r"(average|current) .*power \(w\)")
+            )
+            yield Gpu("amd", name, total, used, load, gtt_total, gtt_used, celsius, watts)
 
 
 def _amd_smi(run: Run, program: str) -> Iterator[Gpu]:
-    cards = _amd_cards(run(f"{program} metric --mem-usage --usage --json"))
+    cards = _amd_cards(run(f"{program} metric --mem-usage --usage --temperature --power --json"))
     described = _amd_cards(run(f"{program} static --asic --json")) if cards else []
     names = {card.get("gpu"): _part(card, "asic").get("market_name") for card in described}
     for card in cards:
@@ -84,7 +95,11 @@ def _amd_smi(run: Run, program: str) -> Iterator[Gpu]:
             for amount in [_part(_part(card, "mem_usage"), key)]
         )
         load = _number(_part(_part(card, "usage"), "gfx_activity").get("value"))
-        yield Gpu("amd", _name(names.get(card.get("gpu"))), total, used, load, gtt_total, gtt_used)
+        celsius, watts = (
+            _first_number(_part(_part(card, part), key).get("value") for key in keys)
+            for part, keys in (("temperature", ("edge", "hotspot")), ("power", ("socket_power",)))
+        )
+        yield Gpu("amd", _name(names.get(card.get("gpu"))), total, used, load, gtt_total, gtt_used, celsius, watts)
 
 
 def _apple(run: Run, program: str) -> Iterator[Gpu]:
@@ -191,6 +206,10 @@ def _name(value: object) -> str | None:
 def _number(value: object) -> float | None:
     digits = re.match(r"\d{1,18}(\.\d+)?", str(value))
     return float(digits[0]) if digits else None
+
+
+def _first_number(values: Iterable[object]) -> float | None:
+    return next((number for number in map(_number, values) if number is not None), None)
 
 
 def _bytes(value: object, unit: str) -> int | None:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from local_coding_slm.backends.base import ChatBackend, InstalledModel, LoadedModel, ModelAdmin, find_model
@@ -47,6 +48,8 @@ class Chain:
     vram_used: int | None = None
     gpu_load: float | None = None
     """In percent."""
+    gpu_celsius: float | None = None
+    gpu_watts: float | None = None
     fits: Mapping[str, str] = field(default_factory=dict)
     """For each configured tag one line, which is empty when its fit is unknown."""
     warnings: tuple[str, ...] = ()
@@ -54,6 +57,10 @@ class Chain:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "broken", next((hop for hop in self.hops if hop.state == "fail"), None))
+
+    @property
+    def spilling(self) -> list[LoadedModel]:
+        return [model for model in self.loaded if model.placement in ("split", "cpu")]
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ async def read_chain(settings: Settings, backend: ChatBackend) -> Chain:
     inspection = await recent_inspection(settings, profile)
     memory = gpu_memory(inspection, profile)
     report = await report_fit(settings, backend, answer.installed, answer.loaded, memory.total)
-    placement = placement_warnings(settings, answer.loaded)
+    placement = placement_warnings(settings, answer.loaded, report)
     gpu = gpu_hop(memory, warned=bool(placement), on_gpu=any(model.placement == "gpu" for model in answer.loaded))
     tags = dict.fromkeys(map(settings.tag, settings.tiers))
     name = server_hop_name(settings)
@@ -117,11 +124,14 @@ async def read_chain(settings: Settings, backend: ChatBackend) -> Chain:
         vram_total=memory.total,
         vram_used=memory.used if reachable else None,
         gpu_load=memory.load if reachable else None,
+        gpu_celsius=memory.celsius if reachable else None,
+        gpu_watts=memory.watts if reachable else None,
         fits={tag: row.line for tag in tags if (row := report.row(tag))},
         warnings=(
             *warnings,
             *_exposure_warnings(settings, inspection),
             *placement,
+            *(await _slot_warnings(settings, backend) if reachable else ()),
             *filter(None, map(model_warning, tags)),
         ),
     )
@@ -142,6 +152,16 @@ async def _ask(settings: Settings, backend: ChatBackend) -> _Answer:
         return replace(answer, window=min([await backend.window(tag) for tag in tags], default=None))
     except SlmError as error:
         return replace(answer, refusal=error)
+
+
+async def _slot_warnings(settings: Settings, backend: ChatBackend) -> list[str]:
+    warnings = []
+    for tag in dict.fromkeys(map(settings.tag, settings.tiers)) if settings.host_slots > 1 else ():
+        with suppress(SlmError):
+            await backend.window(tag)
+            if (told := backend.slots(tag)) and told < settings.host_slots:
+                warnings.append(f"The server gives {tag} only {told} of the {settings.host_slots} slots.")
+    return warnings
 
 
 async def _accepts(port: int) -> bool:

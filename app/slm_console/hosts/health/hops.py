@@ -101,8 +101,8 @@ def models_hop(settings: Settings, installed: Sequence[InstalledModel]) -> Hop:
 def gpu_hop(memory: GpuMemory, *, warned: bool, on_gpu: bool) -> Hop:
     known = ", ".join(part for part in (memory.name, memory.total and size(memory.total)) if part)
     if warned:
-        # The chain's warnings say which model, and are shown beside the hops.
-        return Hop("GPU", "warn", known or "not fully used", f"`{PRODUCT} fit` shows what fits.")
+        # The chain's warnings say which model and what to do, and are shown beside the hops.
+        return Hop("GPU", "warn", known or "not fully used")
     if memory.name or on_gpu:
         return Hop("GPU", "ok", known or "the loaded models are on it")
     if known:

@@ -10,6 +10,8 @@ from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import SlmError
 from local_coding_slm.guard.tags import full_tag
 from local_coding_slm.journal.reader import Journal
+from slm_console.hosts.fit.estimate import Fit
+from slm_console.hosts.fit.report import FitReport
 
 # Each token reads the weights once, so speed times size is memory bandwidth. Desktop RAM gives under 80 GB/s;
 # a graphics card or a Halo gives over 200. A tiny model is slow by that measure anywhere, hence the second limit.
@@ -17,20 +19,31 @@ _CPU_BYTES_A_SECOND = 80e9
 _CPU_TOKENS_A_SECOND = 15
 _LEAST_TOKENS = 16
 _RECENT_SECONDS = 1800
-_SPILL_FIX = f"Lower the context or choose a smaller model; `{PRODUCT} fit` shows what fits."
 
 
-def placement_warnings(settings: Settings, loaded: Sequence[LoadedModel]) -> list[str]:
+def placement_warnings(settings: Settings, loaded: Sequence[LoadedModel], fit: FitReport) -> list[str]:
     speeds = _recent_speeds(settings) if any(model.placement == "gpu" for model in loaded) else {}
     warnings = []
     for model in loaded:
         if model.placement == "split":
-            warnings.append(f"{model.tag} spills out of the GPU ({model.processor}), which slows it. {_SPILL_FIX}")
+            advice = _spill_advice(settings, model, fit.row(model.tag))
+            warnings.append(f"{model.tag} spills out of the GPU ({model.processor}), which slows it. {advice}")
         elif model.placement == "cpu":
             warnings.append(f"{model.tag} runs on the CPU alone. If the host has a GPU, check its driver.")
         elif slow := cpu_speed_warning(model, speeds.get(full_tag(model.tag))):
             warnings.append(slow)
     return warnings
+
+
+def _spill_advice(settings: Settings, model: LoadedModel, fit: Fit | None) -> str:
+    """It names the step itself, since `fit` prints this warning too."""
+    if fit is None or model.context not in (None, fit.num_ctx):
+        return "It was loaded under other settings, and a call that needs its room will replace it."
+    if (context := fit.largest_ctx or fit.relief_ctx) and context < fit.num_ctx:
+        name = settings.host_name
+        return f"Run `{PRODUCT} host edit {name} --ctx {context}`." if name else f"Set OLLAMA_NUM_CTX={context}."
+    first = "No context is small enough." if fit.kv_bytes and fit.measured else "Try half the context."
+    return f"{first} A smaller model would fit, or this one if another program holds GPU memory that you can free."
 
 
 def cpu_speed_warning(model: LoadedModel, speed: float | None) -> str | None:

@@ -9,6 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from paramiko import ECDSAKey, Ed25519Key, PKey, RSAKey
+from pydantic import SecretStr
 
 
 class Locked(Exception):
@@ -37,6 +38,12 @@ def load_key(file: Path, passphrase: bytes | None = None) -> PKey | None:
         form = (serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption())
         return Ed25519Key(file_obj=io.StringIO(key.private_bytes(*form).decode()))
     return None
+
+
+def opens(file: Path, passphrase: SecretStr) -> bool:
+    with suppress(Locked):
+        return load_key(file, passphrase.get_secret_value().encode()) is not None
+    return False
 
 
 def public_blob(file: Path) -> bytes | None:

@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 
 from pydantic import SecretStr
 
 from slm_console.hosts.forward.status import Question
+from slm_console.hosts.ssh.keys import opens
 
 # A one-time code must not be sent twice.
 _REUSABLE = re.compile(r"^(?!.*(one-time|otp)).*pass(word|phrase)", re.IGNORECASE | re.DOTALL)
+# As this product asks, and as the system's ssh does.
+_KEY_FILE = re.compile(r"passphrase for (?:the key (.+) \(leave|key '(.+)':)", re.IGNORECASE)
 
 
 class Prompts:
     def __init__(self, ask: Callable[[Question], SecretStr | None]) -> None:
         self._ask = ask
         self._kept: dict[Question, SecretStr] = {}
+        self._passphrases: dict[Path, SecretStr] = {}
+        """One login may need a key again: behind a jump host, and when the system's ssh takes over."""
         self._asked: set[Question] = set()
         self.accepted_keys: dict[str, bytes] = {}
         """Host keys by name, for when known_hosts cannot keep them."""
@@ -25,6 +31,17 @@ class Prompts:
         self.unanswered = False
 
     def secret(self, prompt: str) -> SecretStr | None:
+        named = _KEY_FILE.search(prompt)
+        if named is None:
+            return self._answer(prompt)
+        file = Path(named[1] or named[2])
+        if file in self._passphrases and opens(file, self._passphrases[file]):
+            return self._passphrases[file]
+        if answer := self._answer(prompt):
+            self._passphrases[file] = answer
+        return answer
+
+    def _answer(self, prompt: str) -> SecretStr | None:
         question = Question("secret", prompt.strip())
         if question in self._asked:
             # The same question twice in one login means that the answer was wrong.

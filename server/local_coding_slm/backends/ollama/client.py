@@ -7,6 +7,7 @@ is turned off, since it can use up the whole answer.
 """
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import Any
@@ -29,6 +30,8 @@ from local_coding_slm.guard.tags import check_tag, cloud_refusal, thinks_by_leve
 _WINDOW_CACHE_SECONDS = 60.0
 # Code repeats itself, yet some models and some versions of Ollama penalise that by default.
 _NO_PENALTIES = {"presence_penalty": 0, "repeat_penalty": 1}
+# Ollama's scheduler gives these architectures one slot, whatever OLLAMA_NUM_PARALLEL says.
+_ONE_AT_A_TIME = re.compile(r"(qwen35|qwen3vl|lfm2)(moe)?|qwen3next|mllama|nemotron_h\w*")
 
 
 class Ollama:
@@ -65,6 +68,9 @@ class Ollama:
             self._families[tag] = shown.family
             self._windows[tag] = (time.monotonic() + _WINDOW_CACHE_SECONDS, window)
         return window
+
+    def slots(self, tag: str) -> int | None:
+        return 1 if _ONE_AT_A_TIME.fullmatch(self._families.get(tag, "")) else None
 
     async def architecture(self, tag: str) -> Mapping[str, Any]:
         info = (await self._show(tag, verbose=True)).model_info or {}

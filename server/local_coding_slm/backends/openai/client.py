@@ -26,6 +26,7 @@ _TEMPLATE_TOKENS = 256
 class _Served:
     id: str
     window: int
+    slots: int | None
     server: Server
     expires: float
 
@@ -53,6 +54,9 @@ class OpenAiApi:
 
     async def window(self, tag: str) -> int:
         return (await self._served(tag)).window
+
+    def slots(self, tag: str) -> int | None:
+        return known.slots if (known := self._known.get(tag)) else None
 
     async def chat(self, request: ChatRequest, on_token: Callable[[str], None]) -> Completion:
         served = await self._served(request.tag)
@@ -121,8 +125,10 @@ class OpenAiApi:
         if model is None:
             names = ", ".join(self._http.faults.quote(each.id) for each in models[:_NAMED_MODELS])
             raise self._http.faults.not_installed(tag, f" It has {names or 'no model'}.")
-        window = await server.window(self._http, model) or self._host.num_ctx
-        self._known[tag] = _Served(model.id, window, server, time.monotonic() + _KNOWN_SECONDS)
+        window, slots = await server.room(self._http, model)
+        self._known[tag] = _Served(
+            model.id, window or self._host.num_ctx, slots, server, time.monotonic() + _KNOWN_SECONDS
+        )
         return self._known[tag]
 
     async def _models(self) -> list[wire.Model]:

@@ -1,8 +1,8 @@
-"""The servers that speak this API, a row each: how it is known, and how it tells its window."""
+"""The servers that speak this API, a row each: how it is known, and how it tells its window and slots."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from local_coding_slm.backends.http import HostHttp, Wire
@@ -12,31 +12,39 @@ from local_coding_slm.errors import Code, SlmError
 _Wire = TypeVar("_Wire", bound=Wire)
 
 
+class Room(NamedTuple):
+    """None is not told."""
+
+    window: int | None
+    slots: int | None = None
+
+
 @dataclass(frozen=True)
 class Server:
     title: str
-    window: Callable[[HostHttp, wire.Model], Awaitable[int | None]]
+    room: Callable[[HostHttp, wire.Model], Awaitable[Room]]
     may_cut: bool
     """Whether it may shorten a prompt that is too long, where the others refuse it."""
     options: Mapping[str, object]
     """Its own words for "no penalty on repetition", which code is full of, and for "no thinking"."""
 
 
-async def _window_of_a_slot(http: HostHttp, model: wire.Model) -> int | None:
+async def _window_of_a_slot(http: HostHttp, model: wire.Model) -> Room:
     props = await _if_known(http, f"/props?model={quote(model.id)}" if model.status else "/props", wire.Props)
-    told = props and (props.default_generation_settings or props).n_ctx
-    return told or await _listed_window(http, model)
+    props = props or wire.Props()
+    window = (props.default_generation_settings or props).n_ctx or (await _listed_window(http, model)).window
+    return Room(window, max(props.total_slots or 0, 0) or None)
 
 
-async def _listed_window(http: HostHttp, model: wire.Model) -> int | None:
-    return model.max_model_len or (model.meta.n_ctx if model.meta else None)
+async def _listed_window(http: HostHttp, model: wire.Model) -> Room:
+    return Room(model.max_model_len or (model.meta.n_ctx if model.meta else None))
 
 
-async def _window_as_loaded(http: HostHttp, model: wire.Model) -> int | None:
+async def _window_as_loaded(http: HostHttp, model: wire.Model) -> Room:
     for listed in (await http.look_up("/api/v1/models", wire.StudioModels)).models:
         loaded = [each for each in listed.loaded_instances if model.id in (each.id, listed.key)]
         if windows := [each.config.context_length for each in loaded if each.config.context_length]:
-            return min(windows)
+            return Room(min(windows))
     raise SlmError(
         Code.MODEL_NOT_FOUND,
         f"{model.id} is not loaded in LM Studio, so its window is not known.",

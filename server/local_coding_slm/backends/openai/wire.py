@@ -37,6 +37,7 @@ class Generation(Wire):
 class Props(Wire):
     default_generation_settings: Generation | None = None
     n_ctx: int | None = None
+    total_slots: int | None = None
 
 
 class InstanceConfig(Wire):
