@@ -5,12 +5,14 @@ import shlex
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from local_coding_slm import PRODUCT
 from local_coding_slm.config.settings import KEYS, load_folders, load_settings, save_user_settings
 from local_coding_slm.errors import Code
 from local_coding_slm.mcp_server.catalogue import TOOLS
 from local_coding_slm.mcp_server.quirks import CLIENTS, quirks_of
+from slm_console.cli.app import app
 from slm_console.evaluation.corpus import builtin_case
 from slm_console.hosts.forward.control import take_down
 from tests.support.scripted_ollama import Reply
@@ -26,6 +28,10 @@ def table(page, first_heading):
     text = (ROOT / page).read_text(encoding="utf-8")
     rows = text[text.index(f"| {first_heading} |") :].split("\n\n")[0].splitlines()[2:]
     return [[cell.strip() for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in rows]
+
+
+def names_in(cell):
+    return re.findall(r"`(\w+)`", cell)
 
 
 def readme_commands():
@@ -51,7 +57,8 @@ def test_every_tool_is_listed_with_its_arguments():
     def arguments(spec):
         return ", ".join(f"**`{name}`**" if name in spec.required else f"`{name}`" for name in spec.properties)
 
-    assert [row[:2] for row in table("docs/tools.md", "Tool")] == [[f"`{n}`", arguments(s)] for n, s in TOOLS.items()]
+    listed = {name: given for names, given, _ in table("docs/tools.md", "Tool") for name in names_in(names)}
+    assert listed == {name: arguments(spec) for name, spec in TOOLS.items()}
 
 
 @pytest.mark.parametrize("spec", TOOLS.values(), ids=TOOLS)
@@ -70,10 +77,22 @@ def test_every_client_is_listed_with_its_limits():
     ]
 
 
-def test_every_error_code_and_command_is_listed(cli):
-    assert sorted(row[0].strip("`") for row in table("docs/troubleshooting.md", "Code")) == sorted(Code)
-    listed = {name for row in table("docs/commands.md", "Command") for name in re.findall(r"(?:^|, )`(\w+)", row[0])}
-    assert listed == set(re.findall(r"^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE))
+def test_every_error_code_is_listed():
+    listed = [name for names, _ in table("docs/troubleshooting.md", "Code") for name in names_in(names)]
+    assert sorted(listed) == sorted(Code)
+
+
+def test_the_manual_shows_every_command_and_only_flags_that_they_take():
+    commands, shown = get_command(app).commands, set()
+    for page in (page for page in PAGES if page.name != "CHANGELOG.md"):
+        for line in re.findall(rf"(?:`|{PRODUCT} )([a-z][^`#\n]*)", page.read_text(encoding="utf-8")):
+            name, *words = re.sub(r'"[^"]*"', "", line.removeprefix(f"{PRODUCT} ")).split()
+            if command := commands.get(name):
+                shown.add(name)
+                command = getattr(command, "commands", {}).get("".join(words[:1]), command)
+                flags = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+                assert {word for word in words if word.startswith("--")} <= flags | {"--help"}, (page.name, line)
+    assert shown == set(commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

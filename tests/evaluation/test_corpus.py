@@ -92,7 +92,7 @@ def test_suites_and_cases_add_up_and_an_unknown_one_is_refused():
 
 
 def test_the_manuals_example_is_a_working_case(cli, project, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "evaluation-protocol.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs" / "measuring.md").read_text(encoding="utf-8")
     (project / "double.toml").write_text(manual.split("```toml")[1].split("```")[0], encoding="utf-8")
     assert "1 of 1 reference answers pass, and 1 of 1 wrong answers fail" in cli("eval", "double.toml").stdout
 

@@ -77,7 +77,5 @@ def _case_files(folder: Path) -> list[Path]:
     return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
-def _invalid(
-    path: Path, reason: str, next_step: str = "Correct it; docs/evaluation-protocol.md has the format."
-) -> SlmError:
+def _invalid(path: Path, reason: str, next_step: str = "Correct it; docs/measuring.md has the format.") -> SlmError:
     return SlmError(Code.INVALID_INPUT, f"The case {path} cannot be used: {reason}.", next_step)

@@ -1,4 +1,9 @@
-"""Whether a model fits a GPU. Pure arithmetic; docs/hosts.md gives the figures that the margins rest on."""
+"""Whether a model fits a GPU. Pure arithmetic.
+
+Ollama's versions differ widely in what they allocate, so the estimate is a range. Its margins rest on the sizes in
+docs/figures.md and on those that others report: 5.5 to 8.9 GB for qwen3.5:9b at a context of 4096 and 9.5 GB at
+32768, and 17.1 GB for devstral-small-2 at 32768 with a q8_0 cache.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
