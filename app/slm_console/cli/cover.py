@@ -1,13 +1,11 @@
 """`cover`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from local_coding_slm.errors import SlmError
-from slm_console.cli.jobs import INTERRUPTED, Attempts, Budget, Detach, Model, begin_job, progress_bar
-from slm_console.cli.output import JsonFlag, print_error, print_json, say, warn
+from slm_console.cli.jobs import Attempts, Budget, Detach, Model, begin_job, run_as_job
+from slm_console.cli.output import JsonFlag
 from slm_console.cli.sandbox_options import AllowNetwork, AllowWrite, NoSandbox, allowances_of
 
 commands = typer.Typer()
@@ -33,17 +31,14 @@ def cover(
 
     Exit 0: each function with something uncovered gained a test. 3: some did. 1: none did.
     """
-    import asyncio
     import time
 
-    from local_coding_slm.calls.in_process import run_async
     from local_coding_slm.config.settings import load_settings
-    from slm_console.cover.covering import Order
-    from slm_console.cover.job import cover_as_job
+    from slm_console.cover import covering
 
     settings = load_settings()
     job_id = begin_job(detach=detach, as_json=as_json)
-    order = Order(
+    order = covering.Order(
         job_id,
         paths or ["."],
         command=run,
@@ -55,14 +50,4 @@ def cover(
         allowances=allowances_of(allow_network, allow_write, no_sandbox),
         model=model,
     )
-    try:
-        with progress_bar() as show:
-            record = run_async(cover_as_job(order, settings, show, sys.argv[1:]))
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        warn("Stopped. The model's answers are kept, and the same command goes on from them.")
-        raise typer.Exit(INTERRUPTED) from None
-    except SlmError as error:
-        print_json(error.as_json()) if as_json else print_error(error)
-        raise typer.Exit(1) from None
-    print_json(record.result) if as_json else say(record.text)
-    raise typer.Exit(record.exit_code or 0)
+    run_as_job(covering.cover, order, settings, job_id, "cover", covering.TASK, as_json=as_json)

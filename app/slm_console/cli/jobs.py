@@ -7,17 +7,25 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn, TypeVar
 
 import typer
 
-from slm_console.cli.output import JsonFlag, print_json, print_table, say, warn
+from local_coding_slm.errors import SlmError
+from slm_console.cli.output import JsonFlag, print_error, print_json, print_table, say, warn
 from slm_console.display import date_time
 
 if TYPE_CHECKING:
-    from local_coding_slm.jobs.records import JobRecord, JobRecords
+    from threading import Event
+
+    from local_coding_slm.config.settings import Settings
+    from local_coding_slm.jobs.records import JobRecord, JobRecords, Progress
+    from local_coding_slm.workspace.root import Workspace
+    from slm_console.delegation.receipt import JobReceipt
 
 commands = typer.Typer()
+T = TypeVar("T")
 
 INTERRUPTED = 130
 _LOOK_SECONDS = 0.1
@@ -87,6 +95,38 @@ def begin_job(*, detach: bool, as_json: bool) -> str:
     if detach:
         _detach(as_json=as_json)
     return new_id("c")
+
+
+def run_as_job(
+    command: Callable[["Workspace", "Settings", T, "Progress", "Event"], "JobReceipt"],
+    order: T,
+    settings: "Settings",
+    job_id: str,
+    name: str,
+    task: str,
+    *,
+    as_json: bool,
+) -> NoReturn:
+    import asyncio
+
+    from local_coding_slm.calls.in_process import run_async
+    from local_coding_slm.jobs.records import JobRecord
+    from local_coding_slm.workspace.root import find_workspace
+    from slm_console.delegation.record import run_recorded
+
+    try:
+        workspace = find_workspace(settings, (), os.environ)
+        record = JobRecord(job_id, name, task, str(workspace.root), arguments=sys.argv[1:])
+        with progress_bar() as show:
+            run_async(run_recorded(partial(command, workspace, settings, order), record, settings.folders.state, show))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        warn("Stopped. The model's answers are kept, and the same command goes on from them.")
+        raise typer.Exit(INTERRUPTED) from None
+    except SlmError as error:
+        print_json(error.as_json()) if as_json else print_error(error)
+        raise typer.Exit(1) from None
+    print_json(record.result) if as_json else say(record.text)
+    raise typer.Exit(record.exit_code or 0)
 
 
 @contextmanager

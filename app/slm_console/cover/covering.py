@@ -4,31 +4,26 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from local_coding_slm.calls.completion import ModelCaller
-from local_coding_slm.calls.in_process import own_call, run_async
 from local_coding_slm.calls.inputs import Source, source_at
-from local_coding_slm.calls.requests import Answer
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.guard.withholding import StandIns
-from local_coding_slm.jobs.asking import host_askers
+from local_coding_slm.jobs.job import Asker, Candidate, Finding, Outcome, Prompt, Unit
+from local_coding_slm.jobs.loop import NOT_REACHED
 from local_coding_slm.jobs.records import Progress
-from local_coding_slm.jobs.store import digest
-from local_coding_slm.jobs.waiting import StoredAnswers
 from local_coding_slm.patches.building import build_patch, make_change
 from local_coding_slm.patches.patch import Change
 from local_coding_slm.patches.store import PatchStore
 from local_coding_slm.workspace.expansion import expand
 from local_coding_slm.workspace.root import Workspace
-from slm_console.cover.answers import AnswerStore
 from slm_console.cover.drafting import Drafting
 from slm_console.cover.language import Coverage, Project, Subject, Suite, Unusable
 from slm_console.cover.languages import MakeSuite, suite_for
 from slm_console.cover.outcome import CoverReceipt, Failure
 from slm_console.cover.runners import Runners
+from slm_console.delegation.asking import Delegation, Yield
 from slm_console.display import some_of
 from slm_console.running.runner import Allowances, open_runner
 from slm_console.verify.verification import verify_patch
@@ -99,6 +94,7 @@ class _Covering:
                 else:
                     reason = reasons.get(subject.test_path) or drafting.obstacles.get(unit) or subject.obstacle(unit)
                     receipt.failed.append(Failure(unit.path, unit.name, reason))
+        _conclude(progress, receipt)
         return receipt
 
     def _sources_by_suite(self) -> dict[MakeSuite, list[Source]]:
@@ -140,40 +136,14 @@ class _Covering:
                 self._receipt.failed.append(Failure(source.path, "", str(reason)))
 
     def _draft(self, drafting: Drafting) -> None:
-        answers = AnswerStore(self._settings.folders.state, self._workspace.root, self._sources)
-        began = False
-
-        async def work(model: ModelCaller) -> Answer:
-            nonlocal began
-            began, paths = True, [source.path for source in self._sources]
-            model.recorder.describe(TASK, paths, sum(len(source.exact) for source in self._sources))
-            askers = host_askers(replace(model, guards_prompts=True).withholding(self._sources))
-            numbered = enumerate(askers, int(model.tier == "strong"))
-            await drafting.run([answers.before(asker, number) for number, asker in numbered], self._stop)
+        async def work(askers: Sequence[Asker]) -> Yield:
+            await drafting.run(askers)
             added = (len(drafting.texts[path] or "") - len(self._earlier(path)) for path in drafting.written)
-            model.recorder.produced(sum(added), patch=bool(drafting.written))
-            return Answer("")
+            return Yield(sum(added), drafting.stop)
 
-        try:
-            run_async(own_call("slm-cover", "local_batch", lambda *_: work, self._order.model, call_id=self._order.id))
-        except SlmError as error:
-            if began:
-                raise
-            self._draft_without_a_host(drafting, answers, error)
-        if drafting.stop:
-            self._receipt.notes.append(f"Not all was done. {drafting.stop.reason} The same command goes on from there.")
-        elif began:
-            answers.drop()
-
-    def _draft_without_a_host(self, drafting: Drafting, answers: AnswerStore, error: SlmError) -> None:
-        """As in an agent's sandbox. The same command gets the same id for its questions, and so finds answers."""
-        settings, stand_ins = self._settings, StandIns([(source.path, source.text) for source in self._sources])
-        questions_id = f"c{digest([str(self._workspace.root), list(self._order.paths)])[:11]}"
-        state = settings.folders.state
-        asker = StoredAnswers(questions_id, self._workspace, state, settings.num_ctx, stand_ins, answers.identity)
-        run_async(drafting.run([answers.before(asker, 0)], self._stop))
-        if waiting := asker.leave_questions():
-            self._receipt.notes += [f"No model was asked. {error.message}", waiting]
+        order = self._order
+        delegation = Delegation("cover", order.id, TASK, list(order.paths), order.model, self._sources, _naming)
+        self._receipt.notes += delegation.run(work, self._workspace, self._settings, self._stop)
 
     def _earlier(self, path: str) -> str:
         return source.text if (source := self._existing[path]) else ""
@@ -233,3 +203,21 @@ class _Covering:
             text = text.replace("\n", "\r\n")
         text = "\ufeff" * earlier.exact.startswith("\ufeff") + text
         return make_change(path, earlier.exact, text, encoding=earlier.encoding, sources=sources)
+
+
+def _naming(prompt: Prompt, place: str) -> tuple[str, str]:
+    """By its function and its attempt, since its words change as tests are added."""
+    path, _, function = place.rpartition("::")
+    return path, f"{function} {prompt.seed}"
+
+
+def _conclude(progress: Progress, receipt: CoverReceipt) -> None:
+    """Only the check tells which functions have gained a test."""
+    reasons = {(failure.path, failure.name): failure.reason for failure in receipt.failed}
+    outcomes = {Unit(*place): Outcome(Finding("", reason)) for place, reason in reasons.items() if not place[1]}
+    for unit, row in progress.rows.items():
+        if (reason := reasons.get((unit.path, unit.name))) is None:
+            outcomes[unit] = Outcome(Candidate(""))
+        else:
+            outcomes[unit] = Outcome(NOT_REACHED if row.state == "waiting" else Finding("", reason))
+    progress.begin(outcomes, outcomes)

@@ -1,13 +1,11 @@
 """Search, ask for what is left, write. One file's runs overlap with another's requests."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Stop
 from local_coding_slm.jobs.pace import OUT_OF_TIME
 from local_coding_slm.jobs.records import Progress
@@ -16,7 +14,7 @@ from slm_console.cover.language import Function, Subject, Unusable
 
 # Beyond one for each slot. A file whose answers are being run has no question for the host.
 _FILES_AT_THE_HOST = 4
-_LOOK_SECONDS, _MOST_THREADS = 0.1, 256
+_MOST_THREADS = 256
 
 
 @dataclass
@@ -33,17 +31,7 @@ class Drafting:
     obstacles: dict[Function, str] = field(default_factory=dict)
     stop: Stop | None = None
 
-    async def run(self, askers: Sequence[Asker], stopping: threading.Event) -> None:
-        work = asyncio.create_task(self._run(askers))
-        try:
-            while not (await asyncio.wait([work], timeout=_LOOK_SECONDS))[0]:
-                if stopping.is_set():
-                    raise SlmError(Code.CANCELLED, "It was stopped.", "The same command goes on from there.")
-            work.result()
-        finally:
-            work.cancel()
-
-    async def _run(self, askers: Sequence[Asker]) -> None:
+    async def run(self, askers: Sequence[Asker]) -> None:
         """Each further asker gets what is left of all files together, so that its model loads once."""
         self.progress.begin([unit for subject in self.subjects for unit in subject.functions], {})
         self._searching = asyncio.Semaphore(self.searches_at_once)

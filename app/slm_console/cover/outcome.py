@@ -1,13 +1,14 @@
-"""What `cover` came to. An agent pays for each line, so the words are few and the JSON has everything."""
+"""What `cover` came to."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from local_coding_slm.jobs.job import State
 from slm_console.cover.language import Coverage, Suspect
-from slm_console.display import one_line, some_of
+from slm_console.delegation.receipt import short, within_limit
+from slm_console.display import some_of
 
-_MOST_FILES, _MOST_ITEMS, _LONGEST_LINE, _MOST_BYTES = 20, 5, 200, 3900
+_MOST_FILES, _MOST_ITEMS = 20, 5
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,11 @@ class CoverReceipt:
             reasons.setdefault((failure.path, failure.reason), []).extend(filter(None, [failure.name]))
         failures = [f"{path} {some_of(names, 3)}".strip() + f": {why}" for (path, why), names in reasons.items()]
         rest = [
-            *map(_short, self.notes[:_MOST_ITEMS]),
+            *map(short, self.notes[:_MOST_ITEMS]),
             *_section("Suspects, which may be bugs:", list(map(_suspicion, self.suspects))),
             *_section("No new test for:", failures),
         ]
-        return _within_limit([*lines, *rest])
+        return within_limit([*lines, *rest])
 
     def _opening(self) -> list[str]:
         if not self.files:
@@ -95,7 +96,7 @@ class CoverReceipt:
         what = f"{self.tests} passing test{'s' * (self.tests != 1)} for {self.done} function{'s' * (self.done != 1)}"
         step = f"`undo {self.id}` takes them back." if self.applied else f"`apply {self.id}` writes them."
         pinned = f"They pin what the code does today, bugs included. {step}"
-        return [_short(f"{'Added' if self.applied else 'Saved'} {what}: {some_of(self.files, 3)}"), pinned]
+        return [short(f"{'Added' if self.applied else 'Saved'} {what}: {some_of(self.files, 3)}"), pinned]
 
     def _table(self) -> list[str]:
         if not self.before:
@@ -130,17 +131,4 @@ def _suspicion(suspect: Suspect) -> str:
 
 def _section(heading: str, items: Sequence[str]) -> list[str]:
     more = [f"- and {len(items) - _MOST_ITEMS} more; --json has them all"] * (len(items) > _MOST_ITEMS)
-    return [heading, *(f"- {_short(item)}" for item in items[:_MOST_ITEMS]), *more] if items else []
-
-
-def _short(text: str) -> str:
-    line = one_line(text)
-    return line if len(line) <= 2 * _LONGEST_LINE else f"{line[:_LONGEST_LINE]} … {line[-_LONGEST_LINE:]}"
-
-
-def _within_limit(lines: list[str]) -> list[str]:
-    room = _MOST_BYTES
-    for index, line in enumerate(lines):
-        if (room := room - len(line.encode(errors="replace")) - 1) < 0:
-            return [*lines[:index], "--json has the rest."]
-    return lines
+    return [heading, *(f"- {short(item)}" for item in items[:_MOST_ITEMS]), *more] if items else []

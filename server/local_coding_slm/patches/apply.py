@@ -26,7 +26,13 @@ class Outcome:
 
 
 def apply_patch(
-    store: PatchStore, patch_id: str, *, only: Sequence[str] = (), force: bool = False, cwd: Path | None = None
+    store: PatchStore,
+    patch_id: str,
+    *,
+    only: Sequence[str] = (),
+    force: bool = False,
+    cwd: Path | None = None,
+    checked: bool = False,
 ) -> Outcome:
     with transaction(store, patch_id, cwd) as work:
         changes = _chosen(work, only, cwd)
@@ -41,7 +47,7 @@ def apply_patch(
             if path not in found and work.wrote(path, present := work.content(path)):
                 found[path], targets[path] = present, present if present in written.versions else written.original
         work.write(targets, found)
-        record_outcome(work)
+        record_outcome(work, checked=checked)
     moves = [move for move in half_moves(work.patch, work.record.files) if move.source in paths]
     removed = (*removed_from(work.patch, paths), *(f"{move.source}::{move.name}" for move in moves))
     return Outcome(work.patch, work.workspace.root, paths, removed)

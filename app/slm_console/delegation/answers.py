@@ -1,6 +1,6 @@
 """The model's answers are stored as they come, so that the same command asks only for what is missing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,26 +8,26 @@ from local_coding_slm.calls.inputs import Source
 from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Prompt, Reply
 from local_coding_slm.jobs.store import UnitStore, digest
 
+Naming = Callable[[Prompt, str], tuple[str, str]]
+"""A question's file, and what makes it the same question in the next run."""
+
 
 class AnswerStore:
-    """A question is known by its file's text, its function and its attempt. Its words change as tests are added."""
-
-    def __init__(self, state_dir: Path, root: Path, sources: Sequence[Source]) -> None:
-        self._store = UnitStore(state_dir, ["cover", str(root)])
+    def __init__(self, state_dir: Path, terms: object, sources: Sequence[Source], naming: Naming) -> None:
+        self._store, self._naming = UnitStore(state_dir, terms), naming
         self._keys = {source.path: digest([source.path, source.text]) for source in sources}
         self._known = {path: self._store.recall(key) for path, key in self._keys.items()}
-
-    def identity(self, prompt: Prompt, place: str) -> object:
-        return [self._keys[place.rpartition("::")[0]], place, prompt.seed]
 
     def before(self, asker: Asker, number: int) -> Asker:
         return _Remembering(self, asker, number)
 
-    def recall(self, path: str, name: str) -> Reply | None:
-        return Reply(known.text) if isinstance(known := self._known[path].get(name), Candidate) else None
-
-    def keep(self, path: str, name: str, reply: Reply) -> None:
-        self._store.keep(self._keys[path], name, Outcome(Candidate(reply.text)))
+    async def answer(self, asker: Asker, number: int, prompt: Prompt, place: str) -> Reply:
+        path, name = self._naming(prompt, place)
+        if isinstance(known := self._known[path].get(name := f"{name} {number}"), Candidate):
+            return Reply(known.text)
+        if not (reply := await asker.answer(prompt, place)).is_cut:
+            self._store.keep(self._keys[path], name, Outcome(Candidate(reply.text)))
+        return reply
 
     def drop(self) -> None:
         """Once a job has had all its answers, the next may as well get other ones."""
@@ -48,8 +48,4 @@ class _Remembering:
         return await self.asker.window()
 
     async def answer(self, prompt: Prompt, path: str) -> Reply:
-        file, _, function = path.rpartition("::")
-        name = f"{function} {self.number} {prompt.seed}"
-        if (reply := self.store.recall(file, name)) is None:
-            self.store.keep(file, name, reply := await self.asker.answer(prompt, path))
-        return reply
+        return await self.store.answer(self.asker, self.number, prompt, path)
