@@ -92,6 +92,11 @@ def test_help_imports_none_of_the_heavy_libraries(cli):
     assert not imported & {"mcp", "textual", "paramiko", "httpx", "pydantic"}
 
 
+def test_help_lists_every_command_once_and_the_main_jobs_first(cli):
+    listed = re.findall(r"^  (\w+)  ", cli("--help").stdout, re.MULTILINE)
+    assert listed[0] == "cover" and sorted(listed) == sorted(typer.main.get_command(app).commands)
+
+
 def help_pages(command, name, parent=None):
     context = command.make_context(name, [], parent=parent, resilient_parsing=True, terminal_width=78)
     yield command.get_help(context)

@@ -13,7 +13,7 @@ commands = typer.Typer()
 
 @commands.command()
 def cover(
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Files, globs and folders.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH", help="Files, globs and folders.")] = None,
     run: Annotated[str, typer.Option(metavar="CMD", help="The command that runs the tests, if it is not found.")] = "",
     target: Annotated[str, typer.Option(metavar="FILE", help="Write tests here, as tests/test_{stem}.py.")] = "",
     prove: Annotated[bool, typer.Option("--prove", help="Count the planted bugs that the new tests catch.")] = False,

@@ -86,7 +86,7 @@ def verify(
     no_sandbox: NoSandbox = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run your check on a copy with the patch in, in a sandbox, and apply what passes.
+    """Check a patch in a sandbox, and apply what passes.
 
     Exit 0: all of it is in and passes. 3: a part is in and passes. 1: nothing is in.
     """
