@@ -64,3 +64,23 @@ def test_after_a_kill_a_stop_or_its_budget_the_same_command_asks_only_for_what_i
 def test_a_wrong_argument_is_told_by_the_command_that_would_detach(ollama, project, cli, records):
     ran = cli("batch", TASK, "../elsewhere", "--detach")
     assert (ran.returncode, "outside_workspace" in ran.stderr, records.newest_first()) == (1, True, [])
+
+
+def test_local_result_waits_for_a_detached_job_and_outlasts_no_client(ollama, project, cli, start_server):
+    write_modules(project, 2)
+    ollama.default = held_after(1, gate := threading.Event())
+    job_id = json.loads(cli(*BATCH, "--detach").stdout)["id"]
+    running = start_server(SLM_REPLY_WITHIN="0.1").call("local_result", id=job_id).json
+    assert running["status"] == "running" and f"jobs {job_id} --wait" in running["next"]
+    waiting = start_server().begin("local_result", id=job_id)
+    gate.set()
+    assert waiting.result().text.startswith(f"Job {job_id}: ended, 2 of 2 units.\nBatch {job_id}: 2 changed")
+
+
+def test_a_job_that_cannot_be_detached_runs_in_the_shell(ollama, project, cli, slm_home):
+    write_modules(project, 1)
+    (slm_home / "state").mkdir(exist_ok=True)
+    (slm_home / "state/jobs").write_text("Not a folder, so that not even root can write there.")
+    ollama.default = commenting
+    ran = cli(*BATCH, "--detach")
+    assert "It runs here instead" in ran.stderr and json.loads(ran.stdout)["changed"] == 1

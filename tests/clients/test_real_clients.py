@@ -115,6 +115,7 @@ def test_the_first_request_has_the_tools_and_the_rule(client, model, cli, run):
     shown = "\n".join(texts_in(first | {"tools": loaded}))
     assert [name for name, tool in TOOLS.items() if tool.description not in shown] == []
     assert f"server is connected:\n\n{ROUTING_RULE.strip()}" in shown
+    assert shown.count(ROUTING_RULE.splitlines()[0]) == 1
 
 
 @pytest.mark.long

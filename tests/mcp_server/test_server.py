@@ -31,7 +31,7 @@ def test_the_tool_list_is_small_flat_and_read_only_but_for_local_map(server):
     assert len(listed["tools"]) == 11
     assert [tool["name"] for tool in listed["tools"] if not tool["annotations"]["readOnlyHint"]] == ["local_map"]
     shown = [tool["name"] for tool in listed["tools"] if tool.get("_meta") == {"anthropic/alwaysLoad": True}]
-    assert shown == ["local_batch", "local_find"]
+    assert shown == ["local_batch", "local_result"]
     assert server.greeting["serverInfo"]["name"] == "local-coding-slm"
     assert 0 < len(server.greeting["instructions"]) < 1500
 

@@ -2,7 +2,8 @@
 
 It plays a list of turns, each a list of calls that go out together. A call is a tool's name and its arguments:
 a tool of this server, one of the client's own, or "shell" with a command line. In the arguments, `{product}`,
-`{id}` and `{options}` stand for the parts of the apply command in an earlier reply.
+`{id}` and `{options}` stand for the parts of the apply command in an earlier reply, and `{job}` for the id of a
+detached job.
 """
 
 import json
@@ -15,6 +16,7 @@ from local_coding_slm import PRODUCT
 
 APPLY = ("shell", "{product} apply {id}{options}")
 _APPLY_LINE = re.compile(rf"(?P<product>\S*{PRODUCT}) (?:apply|verify) (?P<id>\w+)(?P<options>(?: --home \S+)?)")
+_JOB_LINE = re.compile(r"Job (?P<job>\w+) goes on in the background")
 _CALL_ID = re.compile(r"\bturn_(\d+)_\d+\b")
 
 
@@ -27,11 +29,11 @@ def texts_in(value):
 def _next_calls(turns, history, results):
     """The calls of the first turn that the history lacks, each with its id."""
     number = max(map(int, _CALL_ID.findall(json.dumps(history))), default=-1) + 1
-    offer = _APPLY_LINE.search("\n".join(texts_in(results)))
+    shown = "\n".join(texts_in(results))
     calls = []
     for position, (name, arguments) in enumerate(turns[number] if number < len(turns) else []):
-        if "{id}" in (written := json.dumps(arguments)):
-            if offer is None:
+        if "{id}" in (written := json.dumps(arguments)) or "{job}" in written:
+            if (offer := (_APPLY_LINE if "{id}" in written else _JOB_LINE).search(shown)) is None:
                 return []
             for part, text in offer.groupdict().items():
                 written = written.replace(f"{{{part}}}", text)

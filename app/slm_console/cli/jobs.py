@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
@@ -64,10 +64,12 @@ def jobs(
         if as_json:
             print_json([_fields(record) for record in found])
         elif found:
-            rows = ((r.id, r.status, date_time(r.started_at), _count(r), r.command, r.folder, r.task) for r in found)
+            rows = (
+                (r.id, r.status, date_time(r.started_at), r.count_in_words, r.command, r.folder, r.task) for r in found
+            )
             print_table([("ID", "STATE", "STARTED", "UNITS", "COMMAND", "FOLDER", "TASK"), *rows])
         else:
-            say("There are no jobs. `batch` starts one, and so does an agent's local_batch.")
+            say("There are no jobs. `cover`, `fix` and `batch` start one, and so does an agent's local_batch.")
         return
     if (record := records.load(job_id)).status == "running" and stop:
         records.stop(job_id)
@@ -79,8 +81,7 @@ def jobs(
     if as_json:
         print_json((record.result or {}) | _fields(record))
     else:
-        again = "The same command or call goes on from there." * (record.status == "interrupted")
-        say(f"Job {record.id}: {record.status}, {_progress(record)}.\n{record.text or again}".strip())
+        say(record.report)
     if wait and not stop:
         raise typer.Exit(1 if record.exit_code is None else record.exit_code)
 
@@ -143,16 +144,17 @@ def progress_bar() -> Iterator[Callable[["JobRecord"], None]]:
     def show(record: "JobRecord") -> None:
         if record.total and record.status == "running":
             ended = sum(record.units.values())
-            bar.update(row, completed=ended, total=record.total, description=_progress(record))
+            bar.update(row, completed=ended, total=record.total, description=record.progress_in_words)
             if not on_terminal and (share := 100 * ended // record.total) not in logged:
                 logged.add(share)
-                warn(_progress(record))
+                warn(record.progress_in_words)
 
     with bar if on_terminal else nullcontext():
         yield show
 
 
-def _detach(*, as_json: bool) -> NoReturn:
+def _detach(*, as_json: bool) -> None:
+    """Returns only where no job can be detached, as in an agent's sandbox. A refusal would cost the agent a turn."""
     from slm_console.detaching import NotBegun, start_detached
 
     try:
@@ -160,10 +162,13 @@ def _detach(*, as_json: bool) -> NoReturn:
     except NotBegun as refusal:
         warn(refusal.printed)
         raise typer.Exit(refusal.exit_code) from None
+    except SlmError as error:
+        warn(f"{error.message} It runs here instead.")
+        return
     if as_json:
         print_json({"id": job_id, "status": "running"})
     else:
-        say(f"Job {job_id} goes on in the background. `jobs {job_id} --wait` returns with its result.")
+        say(f"Job {job_id} goes on in the background. `jobs {job_id} --wait` and local_result wait for its result.")
     raise typer.Exit
 
 
@@ -176,14 +181,3 @@ def _records() -> "JobRecords":
 
 def _fields(record: "JobRecord") -> dict[str, object]:
     return {name: value for name, value in asdict(record).items() if name not in ("result", "text", "figures")}
-
-
-def _count(record: "JobRecord") -> str:
-    return f"{sum(record.units.values()) - record.unfinished} of {record.total}"
-
-
-def _progress(record: "JobRecord") -> str:
-    from local_coding_slm.jobs.records import time_left
-
-    failed = f" ({count} failed)" if (count := record.units["failed"] - record.unfinished) else ""
-    return f"{_count(record)} units{failed}{time_left(record.seconds_left)}"

@@ -9,8 +9,9 @@ def serve() -> None:
 
     settings = LiveSettings()
     from local_coding_slm.mcp_server.server import run
+    from slm_console.clients.instructions import instructions_for
 
     # A server lives for days, so once its imports are in, it collects as often as Python usually does.
     gc.freeze()
     gc.set_threshold(700)
-    run(settings)
+    run(settings, instructions_for)

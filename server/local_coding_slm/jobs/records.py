@@ -110,6 +110,20 @@ class JobRecord:
     arguments: list[str] = field(default_factory=list)
     """Of the command that goes on with what is left, in `folder`."""
 
+    @property
+    def count_in_words(self) -> str:
+        return f"{sum(self.units.values()) - self.unfinished} of {self.total}"
+
+    @property
+    def progress_in_words(self) -> str:
+        failed = f" ({count} failed)" if (count := self.units["failed"] - self.unfinished) else ""
+        return f"{self.count_in_words} units{failed}{time_left(self.seconds_left)}"
+
+    @property
+    def report(self) -> str:
+        again = "The same command or call goes on from there." * (self.status == "interrupted")
+        return f"Job {self.id}: {self.status}, {self.progress_in_words}.\n{self.text or again}".strip()
+
 
 class JobRecords:
     def __init__(self, state_dir: Path) -> None:

@@ -70,7 +70,6 @@ _ROWS = (
         "Quotes the passages that answer a question, from the workspace or given files or log.",
         FindRequest,
         FindWork,
-        always_load=True,
     ),
     _writing("local_code", "Local model writes code."),
     _writing("local_refactor", "Local model refactors mechanically."),
@@ -78,8 +77,14 @@ _ROWS = (
     _reading("local_explain", "Local model explains files."),
     _reading("local_review", "Local model reviews files."),
     ToolSpec("local_task", "Local model works on text or files.", TaskRequest, TextWork),
-    ToolSpec("local_map", "Local model labels CSV rows, in a new file.", MapRequest, LabelWork, read_only=False),
+    ToolSpec(
+        "local_map",
+        "Labels CSV rows, in a new file. Check its samples.",
+        MapRequest,
+        LabelWork,
+        read_only=False,
+    ),
     ToolSpec("local_status", "The host's health and models.", requests.Arguments),
-    ToolSpec("local_result", "Wait for a call, or get its next page.", requests.ResultRequest),
+    ToolSpec("local_result", "Wait for a job or call, or get a page.", requests.ResultRequest, always_load=True),
 )
 TOOLS = {spec.name: spec for spec in _ROWS}

@@ -12,15 +12,17 @@ from mcp.server import ServerRequestContext
 
 from local_coding_slm.calls.completion import Work
 from local_coding_slm.calls.recorder import Recorder
-from local_coding_slm.calls.requests import Request, ResultRequest
+from local_coding_slm.calls.requests import Answer, Request, ResultRequest
 from local_coding_slm.calls.runner import CallRunner
 from local_coding_slm.config.host import Tier
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.records import JobRecords
 from local_coding_slm.jobs.waiting import has_questions, waiting_work
 from local_coding_slm.mcp_server import replies
 from local_coding_slm.mcp_server.arguments import parse_arguments
 from local_coding_slm.mcp_server.catalogue import TOOLS, ToolSpec
+from local_coding_slm.mcp_server.job_results import wait_for_job
 from local_coding_slm.mcp_server.pending import PendingCall, PendingCalls
 from local_coding_slm.mcp_server.quirks import quirks_of
 from local_coding_slm.mcp_server.roots import ClientRoots
@@ -55,15 +57,30 @@ class Handlers:
             if spec.work:
                 return await self._collect(context, self._begin(context, spec, raw), 0, first_request=True)
             if spec.arguments is ResultRequest and isinstance(asked := parse_arguments(spec, raw), ResultRequest):
-                if not asked.offset and (waiting := await self._begin_waiting(context, asked.id)):
-                    return await self._collect(context, waiting, 0, first_request=True)
-                pending = self._calls.find(asked.id)
-                pending.recorder.polled()
-                return await self._collect(context, pending, asked.offset, first_request=False)
+                return await self._result(context, asked)
             async with self._runner.pool() as pool:
                 return replies.json_reply(await host_status(pool))
         except SlmError as error:
             return replies.error_reply(error)
+
+    async def _result(self, context: Context, asked: ResultRequest) -> types.CallToolResult:
+        """The id is that of a command's waiting questions, of a command's job, or of a call."""
+        if not asked.offset and (waiting := await self._begin_waiting(context, asked.id)):
+            return await self._collect(context, waiting, 0, first_request=True)
+        if asked.id not in self._calls and (reply := await self._job_result(context, asked)):
+            return reply
+        pending = self._calls.find(asked.id)
+        pending.recorder.polled()
+        return await self._collect(context, pending, asked.offset, first_request=False)
+
+    async def _job_result(self, context: Context, asked: ResultRequest) -> types.CallToolResult | None:
+        settings, quirks = self._runner.settings, quirks_of(_client_name(context))
+        records, seconds = JobRecords(settings.folders.state), settings.reply_within or quirks.reply_within
+        if (job := await wait_for_job(records, asked.id, seconds, partial(_report, context))) is None:
+            return None
+        if job.status == "running":
+            return replies.running_job_reply(job, patch_command(settings.folders, "jobs", job.id, "--wait"))
+        return replies.page_reply(job.id, Answer(job.report), asked.offset, quirks)[0]
 
     def _begin(self, context: Context, spec: ToolSpec, raw: dict[str, Any]) -> PendingCall:
         client = _client_name(context)
@@ -111,11 +128,8 @@ class Handlers:
         self, context: Context, pending: PendingCall, offset: int, *, first_request: bool
     ) -> types.CallToolResult:
         quirks, call_id = quirks_of(_client_name(context)), pending.recorder.call.id
-
-        async def report(beat: float, message: str) -> None:
-            await context.session.report_progress(beat, message=message)
-
-        outcome = await pending.wait(self._runner.settings.reply_within or quirks.reply_within, report)
+        seconds = self._runner.settings.reply_within or quirks.reply_within
+        outcome = await pending.wait(seconds, partial(_report, context))
         if outcome is None:
             folders = self._runner.settings.folders
             waits = patch_command(folders, "patches", call_id, "--wait") if pending.unattended else None
@@ -124,6 +138,10 @@ class Handlers:
         if whole and first_request:
             self._calls.forget(call_id)
         return reply
+
+
+async def _report(context: Context, beat: float, message: str) -> None:
+    await context.session.report_progress(beat, message=message)
 
 
 def _client_name(context: Context) -> str:

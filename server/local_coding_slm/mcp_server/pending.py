@@ -77,6 +77,9 @@ class PendingCalls:
     def is_running(self, call_id: str) -> bool:
         return call_id in self._calls and not self._calls[call_id].task.done()
 
+    def __contains__(self, call_id: str) -> bool:
+        return call_id in self._calls
+
     def forget(self, call_id: str) -> None:
         self._calls.pop(call_id, None)
 

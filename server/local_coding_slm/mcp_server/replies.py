@@ -7,6 +7,7 @@ from mcp.types import CallToolResult, TextContent
 
 from local_coding_slm.calls.requests import Answer
 from local_coding_slm.errors import Code, SlmError
+from local_coding_slm.jobs.records import JobRecord
 from local_coding_slm.journal.records import Call
 from local_coding_slm.mcp_server.quirks import META_KEY, Quirks
 
@@ -30,6 +31,12 @@ def running_reply(call: Call, progress: str, waiting_command: str | None) -> Cal
     if waiting_command:
         body["next"] = f"Do not poll. This command returns when the batch ends: {waiting_command}"
     return json_reply(body, {"id": call.id, "running": True, "next_offset": 0})
+
+
+def running_job_reply(job: JobRecord, waiting_command: str) -> CallToolResult:
+    step = f"Do not poll. Run this in the background, and it returns when the job ends: {waiting_command}"
+    body = {"status": "running", "id": job.id, "progress": job.progress_in_words, "next": step}
+    return json_reply(body, {"id": job.id, "running": True, "next_offset": 0})
 
 
 def page_reply(call_id: str, outcome: Answer | SlmError, offset: int, quirks: Quirks) -> tuple[CallToolResult, bool]:
