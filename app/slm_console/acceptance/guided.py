@@ -19,7 +19,7 @@ from slm_console.processes import end_process_tree
 
 _LIST_SECONDS = 120
 # The command in the middle of the line holds a home path, so only the verdict after it is kept.
-_LISTED = re.compile(rf"^{PRODUCT}: .*? - (?P<verdict>[^\w\s-] .*|- \w.*)$", re.MULTILINE)
+_LISTED = re.compile(rf"^(?:{PRODUCT}|plugin:{PRODUCT}:\w+): .*? - (?P<verdict>[^\w\s-] .*|- \w.*)$", re.MULTILINE)
 
 
 async def cursor_delegated(context: Context) -> Finding:
