@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from local_coding_slm.launcher import product_command
+from tests.support.covering import run_program
 from tests.support.processes import descendants, living
 from tests.support.waiting import until
 
@@ -15,8 +16,9 @@ def test_headless_prints_real_answers_and_touches_nothing_of_the_users(trial_hos
     ran = cli("try", "--headless", env={"OLLAMA_BASE_URL": ollama.url, "SLM_MODE": "premium-only"})
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert all(text in ran.stdout for text in ("not the quality", "serve --env-file", "def test_", "secret_detected"))
-    batch, receipt = ran.stdout.split("== The batch, applied with a check")
-    assert "the code is the same" in batch and "The check passes" in receipt
+    lines, branches = map(int, re.search(r"shop.py +0% -> (\d+)% +0% -> (\d+)%", ran.stdout).groups())
+    assert min(lines, branches) >= 80
+    assert " passed" in run_program(slm_home / "state/trial/project", "pytest", "-q").stdout
     assert "Downloading" not in ran.stdout
     assert (ollama.requests, journal.latest(1), (slm_home / "config" / ".env").read_text()) == ([], [], settings)
 
