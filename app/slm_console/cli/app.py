@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from local_coding_slm import PRODUCT, __version__
-from slm_console.cli import batch, calls, clients, cover, find, host, jobs, measure, patches, status, trial
-from slm_console.cli.help import use_plain_help
+from slm_console.cli import batch, calls, clients, cover, find, host, jobs, measure, patches, setup, status, trial
+from slm_console.cli.help import CommandsByPurpose, use_plain_help
 from slm_console.cli.serve import serve
 
 app = typer.Typer(
+    cls=CommandsByPurpose,
     help="Hand mechanical work to a small model on your own GPU host. With no command, opens the console.",
     # A crash report with local variables could show a passphrase.
     pretty_exceptions_enable=False,
@@ -17,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serve)
-for group in (trial, status, calls, batch, cover, jobs, find, patches, host, clients, measure):
+for group in (trial, setup, status, calls, batch, cover, jobs, find, patches, host, clients, measure):
     app.add_typer(group.commands)
 use_plain_help(app)
 

@@ -55,7 +55,7 @@ def connect(
     connection = plan_connection(client, scope, Path.cwd(), own_file=own_file)
     for note in connection.notes:
         say(f"Note: {note}")
-    _insist(connection.config.diff, "Make this change?", yes)
+    insist(connection.config.diff, "Make this change?", yes)
     say(write_edit(connection.config))
 
     from slm_console.clients.proof import prove
@@ -85,7 +85,7 @@ def _offer_rule(connection: "Connection", wanted: bool, yes: bool) -> None:
         return
     if yes and edit.diff and not wanted:
         say("Adding the routing rule to the client's instructions. --no-rule leaves it out.")
-    if _agreed(edit.diff, "Add the routing rule to the client's instructions?", wanted or yes, optional=True):
+    if agreed(edit.diff, "Add the routing rule to the client's instructions?", wanted or yes, optional=True):
         for each in (edit, *connection.misplaced_rules()):
             say(write_edit(each))
 
@@ -97,7 +97,7 @@ def _offer_permissions(connection: "Connection", wanted: bool, yes: bool) -> Non
         say(permissions)
     elif yes and not wanted and not connection.was_allowed():
         say("A delegation will stop for approval. To allow the read-only tools and `apply`, run this with --allow.")
-    elif (edit := connection.permissions()) and _agreed(edit.diff, permissions.question, wanted or yes, optional=True):
+    elif (edit := connection.permissions()) and agreed(edit.diff, permissions.question, wanted or yes, optional=True):
         say(write_edit(edit))
 
 
@@ -116,7 +116,7 @@ def disconnect(
 
     client = client_named(name)
     plan = plan_disconnection(client, scope, Path.cwd())
-    _insist("\n".join(removal.diff for removal in plan.removals), "Take this out?", yes)
+    insist("\n".join(removal.diff for removal in plan.removals), "Take this out?", yes)
     for removal in plan.removals:
         say(write_edit(removal))
     for path, holders in plan.still_needed.items():
@@ -135,13 +135,13 @@ def disconnect(
 commands.command()(check)
 
 
-def _insist(diff: str, question: str, yes: bool) -> None:
-    if not _agreed(diff, question, yes):
+def insist(diff: str, question: str, yes: bool) -> None:
+    if not agreed(diff, question, yes):
         say("Nothing was changed.")
         raise typer.Exit(1)
 
 
-def _agreed(diff: str, question: str, yes: bool, *, optional: bool = False) -> bool:
+def agreed(diff: str, question: str, yes: bool, *, optional: bool = False) -> bool:
     if not diff:
         return True
     say(diff)

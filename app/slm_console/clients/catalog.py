@@ -1,5 +1,6 @@
 """The clients, a row each."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ FOLDER_VARIABLES = ("SLM_HOME", "SLM_ENV_FILE", *XDG_VARIABLES)
 class Client:
     id: str
     title: str
+    program: str
     format: Format
     servers_key: str
     user_config: Callable[[], Path]
@@ -45,6 +47,13 @@ class Client:
     """For a rule file's name, the file in the same folder that takes the rule in its place, if it is there."""
     former_user_rule: Callable[[], Path] | None = None
     """Where the first release put it."""
+    is_editor: bool = False
+    """Its program is often on no PATH, and it makes its config's folder before it has a server."""
+
+    @property
+    def is_installed(self) -> bool:
+        trace = self.user_config().parent if self.is_editor else self.user_config()
+        return bool(shutil.which(self.program)) or trace.exists()
 
     @property
     def journal_names(self) -> tuple[str, ...]:
@@ -83,6 +92,8 @@ CLIENTS = (
     Client(
         id="cursor",
         title="Cursor",
+        program="cursor",
+        is_editor=True,
         format=JSONC,
         servers_key="mcpServers",
         user_config=lambda: Path.home() / ".cursor/mcp.json",
@@ -97,6 +108,8 @@ CLIENTS = (
     Client(
         id="vscode",
         title="VS Code",
+        program="code",
+        is_editor=True,
         format=JSONC,
         servers_key="servers",
         user_config=lambda: vscode_profile() / "mcp.json",
@@ -115,6 +128,7 @@ CLIENTS = (
     Client(
         id="claude",
         title="Claude Code",
+        program="claude",
         format=JSON,
         servers_key="mcpServers",
         user_config=lambda: moved_by("CLAUDE_CONFIG_DIR", "") / ".claude.json",
@@ -129,6 +143,7 @@ CLIENTS = (
     Client(
         id="copilot-cli",
         title="Copilot CLI",
+        program="copilot",
         format=JSONC,
         servers_key="mcpServers",
         user_config=lambda: moved_by("COPILOT_HOME", ".copilot") / "mcp-config.json",
@@ -151,6 +166,7 @@ CLIENTS = (
     Client(
         id="codex",
         title="Codex",
+        program="codex",
         format=TOML,
         servers_key="mcp_servers",
         user_config=lambda: moved_by("CODEX_HOME", ".codex") / "config.toml",

@@ -7,6 +7,7 @@ such a server to its Copilot harness.
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -20,7 +21,7 @@ from slm_console.clients import jsonc
 from slm_console.clients.catalog import SCOPES, XDG_VARIABLES, Client, Scope, client_named
 from slm_console.clients.config_file import guarding, holds_bare_servers, parse_config, place_of_entry
 from slm_console.clients.edits import read_text
-from slm_console.clients.folders import repository_root
+from slm_console.clients.folders import moved_by, repository_root
 from slm_console.clients.formats import value_at, without_empty
 
 
@@ -66,6 +67,21 @@ def local_entry(client: Client, project: Path) -> Entry | None:
     filed = {Path(name): fields for name, fields in projects.items()} if isinstance(projects, dict) else {}
     places = ((folder, client.servers_key, PRODUCT) for folder in (project.resolve(), repository_root(project)))
     return next(filter(None, (_entry(path, "local", value_at(filed, place), {}) for place in places)), None)
+
+
+def has_plugin(client: Client, project: Path) -> bool:
+    """Whether Claude Code has the server from the plugin. Of its settings files, the later outrank the earlier."""
+    own = repository_root(project) / ".claude"
+    paths = (
+        moved_by("CLAUDE_CONFIG_DIR", ".claude") / "settings.json",
+        own / "settings.json",
+        own / "settings.local.json",
+    )
+    enabled: dict[str, object] = {}
+    for path in paths if client.id == "claude" else ():
+        with suppress(SlmError, ValueError, LookupError, TypeError, RecursionError):
+            enabled |= client.format.loads(read_text(path))["enabledPlugins"]
+    return any(is_on and str(name).partition("@")[0] == PRODUCT for name, is_on in enabled.items())
 
 
 def entries_read_by(client: Client, project: Path) -> Iterator[Entry]:

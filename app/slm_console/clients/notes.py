@@ -1,6 +1,7 @@
 """What a user should know before a client is connected."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from slm_console.clients.config_file import holds_bare_servers
 from slm_console.clients.edits import read_text
 from slm_console.clients.entries import (
     Entry,
+    has_plugin,
     local_entry,
     options_in_force,
     readable_entry,
@@ -50,6 +52,8 @@ def _about_file(client: Client, scope: Scope, project: Path) -> Iterator[str]:
             f"{path} has its servers at the top level, where {client.title} does not look. They all move under "
             f'"{client.servers_key}", which every client reads.'
         )
+    if has_plugin(client, project):
+        yield f"{client.title} has the server from the plugin. With this entry too, it would pay for every tool twice."
     with suppress(SlmError):
         if local := local_entry(client, project):
             yield (
@@ -59,6 +63,8 @@ def _about_file(client: Client, scope: Scope, project: Path) -> Iterator[str]:
 
 
 def _about_settings(scope: Scope, present: Entry | None) -> Iterator[str]:
+    if scope == "user" and any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
+        yield "This copy runs from a cache, as under uvx, and its entry ends with that cache. Use `uv tool install`."
     if present and present.switched_off:
         yield "The entry is switched off in this file, and stays so until you switch it on."
     if present and present.asks_for_input:

@@ -27,9 +27,13 @@ class Found:
     problem: SlmError | None = None
     slots: int | None = None
 
+    @property
+    def chat_models(self) -> list[str]:
+        return [name for name in self.models if is_tag(name) and "embed" not in name.lower()]
+
     def fields_for(self, profile: HostProfile) -> dict[str, object]:
         """Ollama can download what the profile names. Another server has what it has."""
-        usable = [name for name in self.models if is_tag(name) and "embed" not in name.lower()]
+        usable = self.chat_models
         listed = set(map(full_tag, usable))
         lacking = [field for field in _TIER_FIELDS if full_tag(getattr(profile, field)) not in listed]
         had = [getattr(profile, field) for field in _TIER_FIELDS if field not in lacking]
