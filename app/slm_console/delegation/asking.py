@@ -58,10 +58,12 @@ class Delegation:
             numbered = enumerate(askers, int(model.tier == "strong"))
             characters, stop = await _unless(stopping, work([answers.before(each, at) for at, each in numbered]))
             model.recorder.produced(characters, patch=bool(characters))
+            if not characters:
+                model.recorder.no_patch("No unit was done.")
             return Answer("")
 
         try:
-            run_async(own_call(f"slm-{self.command}", "local_batch", lambda *_: call, self.model, call_id=self.id))
+            run_async(own_call(f"slm-{self.command}", self.command, lambda *_: call, self.model, call_id=self.id))
         except SlmError as error:
             if began:
                 raise

@@ -30,7 +30,7 @@ _TOOL_LIST = 8_000 * (_READING + CACHE_READ_PRICE)
 # An agent reads this much at most. It searches anything longer, and reads what it finds.
 _LONGEST_READ_CHARS, _SEARCH_CHARS = 100_000, 3_500
 
-WRITES_CODE = "tool IN ('local_code', 'local_refactor', 'local_generate_tests', 'local_batch')"
+WRITES_CODE = "tool IN ('local_code', 'local_refactor', 'local_generate_tests', 'local_batch', 'cover', 'fix')"
 _SEARCHES = f"(tool = 'local_find' OR (chars_read > {_LONGEST_READ_CHARS} AND tool != 'local_map'))"
 # A batch that is cancelled still leaves a patch.
 _OF_USE = "(status = 'ok' OR patch) AND verdict IS NOT 'rejected' AND verdict IS NOT 'rewritten'"
