@@ -13,7 +13,6 @@ from local_coding_slm.errors import Code
 from local_coding_slm.mcp_server.catalogue import TOOLS
 from local_coding_slm.mcp_server.quirks import CLIENTS, quirks_of
 from slm_console.cli.app import app
-from slm_console.evaluation.corpus import builtin_case
 from slm_console.hosts.forward.control import take_down
 from tests.support.scripted_ollama import Reply
 from tests.support.sshd import ALIAS, RemoteHost
@@ -118,21 +117,22 @@ def test_the_readmes_first_command_shows_real_calls_arriving(trial_host):
 
 
 @pytest.mark.long
-def test_the_readmes_three_steps_work_as_written(cli, ollama, tmp_path):
+def test_the_readmes_steps_for_another_machine_work_as_written(cli, ollama, tmp_path):
     remote = RemoteHost(tmp_path / "host", ollama.port).start()
     save_user_settings({"OLLAMA_BASE_URL": None})
     ollama.routes["/api/pull"] = Reply([{"status": "success"}])
-    ollama.default = builtin_case("test_add_execute").reference
     ports = f"--local-port {remote.local_port} --remote-port {ollama.port}"
-    env = {"HOME": str(tmp_path), "CLAUDE_CONFIG_DIR": str(tmp_path)}
-    *commands, console = readme_commands()[2:]
+    folders = "HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME VSCODE_PORTABLE VSCODE_AGENT_FOLDER".split()
+    env = dict.fromkeys(folders, str(tmp_path))
+    _install, setup, *commands = readme_commands()[2:]
+    (tmp_path / ".claude.json").write_text("{}")
     try:
-        for command in commands:
+        for command in (*commands, setup):
             line = command.replace("user@<host>", f"{ALIAS} --ssh-config {remote.config} {ports}")
-            ran = cli(*shlex.split(line.removeprefix(PRODUCT)), env=env, input="y\nn\n")
+            ran = cli(*shlex.split(line.removeprefix(PRODUCT)), env=env, input="y\n" * 6)
             assert ran.returncode == 0, command + ran.stdout + ran.stderr
         assert PRODUCT in (tmp_path / ".claude.json").read_text()
-        with Terminal(*console.split()[1:]) as terminal:
+        with Terminal() as terminal:
             terminal.wait_for("tunnel up")
             terminal.wait_for("slm-check")
     finally:
