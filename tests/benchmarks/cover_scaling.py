@@ -31,8 +31,8 @@ def measure(functions, seconds_a_request):
             write_project(project, {f"src/fees_{start}.py": text})
 
         def reply(chat):
-            number = re.search(r"def fee_(\d+)", prompt_of(chat))[1]
-            return answer(f"fee_{number}('key-{number}')", after=seconds_a_request)
+            asked = re.search(r"def fee_(\d+)", prompt_of(chat))
+            return answer(f"fee_{asked[1]}('key-{asked[1]}')" if asked else "code = 'A7'", after=seconds_a_request)
 
         host.default, began = reply, time.monotonic()
         command = [*product_command(), "cover", "src", "--json"]

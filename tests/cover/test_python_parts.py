@@ -8,10 +8,13 @@ from local_coding_slm.workspace.root import Workspace
 from slm_console.cover.choosing import fewest
 from slm_console.cover.language import Coverage, Project, Suspect
 from slm_console.cover.outcome import CoverReceipt, Failure
+from slm_console.cover.python.branches import Branches
 from slm_console.cover.python.bugs import guiding_bugs
 from slm_console.cover.python.layout import Layout
-from slm_console.cover.python.questions import script_in
+from slm_console.cover.python.naming import Namer
+from slm_console.cover.python.questions import script_in, values_in
 from slm_console.cover.python.recorder.literals import literal
+from slm_console.cover.python.recorder.messages import Check, Record
 from slm_console.cover.python.recorder.names import Names
 from slm_console.cover.python.recorder.seeds import scripted
 from tests.support.covering import write_project
@@ -37,6 +40,39 @@ def test_the_fewest_tests_show_all_and_the_plainer_of_two_is_kept():
 )
 def test_the_calls_are_taken_from_whatever_form_an_answer_has(answer, calls):
     assert [ast.unparse(step.node) for step in scripted(script_in(Reply(answer)))] == calls
+
+
+def test_only_short_literals_are_taken_as_values():
+    answer = (
+        f"```python\nemail: str = 'a@b.org' #\nnow = time()\nsize = 3\nsize = 4\nlong = '{'x' * 99}'\ncut = ['a"
+    )
+
+    assert values_in(Reply(answer)) == {"email": "'a@b.org'", "size": "3"}
+
+
+ACCOUNT = """\
+class Account:
+    def take(self, cents):
+        if cents > 0:
+            if self.is_frozen:
+                raise ValueError("frozen")
+        if cents % 5:
+            raise ValueError(f"no coins for '{cents}'")
+"""
+
+
+@pytest.mark.parametrize(
+    ("arcs", "says", "name"),
+    [
+        ([(3, 4), (4, 5)], "^frozen$", "test_take_raises_value_error_when_is_frozen"),
+        ([(3, 4), (4, 6), (6, 7)], "^no coins for '7'$", "test_take_raises_value_error_saying_no_coins_for"),
+    ],
+)
+def test_a_test_of_an_error_is_named_for_its_cause(arcs, says, name):
+    checks = [Check("raises", "", "ValueError"), Check("says", "", repr(says))]
+    record = Record("Account.take", ("Account().take(7)",), checks, arcs, 1)
+
+    assert next(Namer(ACCOUNT, Branches(ACCOUNT)).names_for(record, [record], range(2, 8))) == name
 
 
 @pytest.mark.parametrize(

@@ -286,18 +286,23 @@ def test_a_unittest_project_gets_unittest_tests_and_no_apply_changes_no_file(pro
         "import unittest\n\n\nclass TestOther(unittest.TestCase):\n    def test_it(self):\n        self.assertTrue(1)\n"
     )
     write_project(project, {"grades.py": GRADES, "tests/test_other.py": old})
+    ollama.default = "name = 'Ada'\npoints = 75"
 
     code, result = run_cover(project, "--no-apply", "--prove")
 
     assert (code, result["after"], result["applied"]) == (0, {"lines": 1, "branches": 1}, False)
     assert result["caught"] == result["planted"] > 3
     assert not (project / "tests/test_grades.py").exists()
-    assert not ollama.chats
+    assert [prompt_of(chat).rpartition("# grades\n")[2] for chat in ollama.chats] == [
+        "points  # grade\nname: str  # greet"
+    ]
     assert run_command(project, "apply", result["id"]).returncode == 0
     text = (project / "tests/test_grades.py").read_text()
     assert "pytest" not in text
     assert "def test_grade_raises_value_error_when_points_is_above_100(self):" in text
     assert "with self.subTest(points=points):" in text
+    assert 'greet("Ada")' in text
+    assert '(50, "pass")' in text, "a lifelike value must not take the place of one that catches a bug"
     assert run_program(project, "unittest", "discover", "-s", "tests").returncode == 0
 
 

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from local_coding_slm.errors import SlmError
 from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Stop
 from local_coding_slm.jobs.pace import OUT_OF_TIME
 from local_coding_slm.jobs.records import Progress
 from slm_console.cover.asking import ask_for_calls
 from slm_console.cover.language import Function, Subject, Unusable
+from slm_console.delegation.answers import reaches_a_host
 
 # Beyond one for each slot. A file whose answers are being run has no question for the host.
 _FILES_AT_THE_HOST = 4
@@ -38,12 +40,13 @@ class Drafting:
         # Each file at the host has threads that wait for a sandbox, and a prompt must not wait for a thread.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
         self._asking = asyncio.Semaphore(_FILES_AT_THE_HOST + askers[0].slots)
+        self._wants_values = reaches_a_host(askers[0])
         self._turns = {path: asyncio.Lock() for path in self.texts}
         searched = await asyncio.gather(*(self._first_pass(each, askers[:1], not askers[1:]) for each in self.subjects))
         if askers[1:]:
             usable = [subject for subject in searched if subject]
             await asyncio.gather(*(self._ask(subject, askers[1:]) for subject in usable))
-            await asyncio.gather(*map(self._write, usable))
+            await asyncio.gather(*(self._write(subject, askers[-1]) for subject in usable))
 
     async def _first_pass(self, subject: Subject, askers: Sequence[Asker], is_last: bool) -> Subject | None:
         try:
@@ -60,7 +63,7 @@ class Drafting:
             for function in subject.functions if not self.stop else ():
                 self._ended(function, Outcome(Candidate("")))
         if is_last:
-            await self._write(subject)
+            await self._write(subject, askers[0])
         return subject
 
     def _ended(self, function: Function, outcome: Outcome) -> None:
@@ -77,8 +80,18 @@ class Drafting:
             # A file on which the model is of no use says nothing of the next.
             self.stop = self.stop or (stop if stop and (stop.cause or stop is OUT_OF_TIME) else None)
 
-    async def _write(self, subject: Subject) -> None:
+    async def _ask_for_values(self, subject: Subject, asker: Asker) -> None:
+        """The tests hold without an answer, so a host that fails is not asked again."""
+        try:
+            async with asyncio.timeout(self.deadline and self.deadline - time.monotonic()), self._asking:
+                if self._wants_values and not self.stop and (prompt := await asyncio.to_thread(subject.values_prompt)):
+                    subject.take_values(await asker.answer(prompt, f"{subject.functions[0].path}::(values)"))
+        except (SlmError, TimeoutError):
+            self._wants_values = False
+
+    async def _write(self, subject: Subject, asker: Asker) -> None:
         path = subject.test_path
+        await self._ask_for_values(subject, asker)
         try:
             async with self._turns[path], self._searching:
                 written = await asyncio.to_thread(subject.write, self.texts[path])

@@ -90,6 +90,11 @@ class Subject(Protocol):
     def take(self, function: Function, reply: Reply) -> None:
         """Reads the calls, records and varies them, and keeps those that add something."""
 
+    def values_prompt(self) -> Prompt | None:
+        """For lifelike values in place of those that the search made up. None if there are none."""
+
+    def take_values(self, reply: Reply) -> None: ...
+
     def obstacle(self, function: Function) -> str:
         """Why it has no new test. Asked only if it has none."""
 

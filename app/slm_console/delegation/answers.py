@@ -7,6 +7,7 @@ from pathlib import Path
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Prompt, Reply
 from local_coding_slm.jobs.store import UnitStore, digest
+from local_coding_slm.jobs.waiting import StoredAnswers
 
 Naming = Callable[[Prompt, str], tuple[str, str]]
 """A question's file, and what makes it the same question in the next run."""
@@ -32,6 +33,11 @@ class AnswerStore:
     def drop(self) -> None:
         """Once a job has had all its answers, the next may as well get other ones."""
         self._store.drop(self._keys.values())
+
+
+def reaches_a_host(asker: Asker) -> bool:
+    """If not, each new question costs an agent a turn."""
+    return not (isinstance(asker, _Remembering) and isinstance(asker.asker, StoredAnswers))
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,8 @@ class Progress:
 
 
 def time_left(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
+    if not seconds:
+        return "" if seconds is None else ", finishing"
     return f", about {seconds:.0f} s left" if seconds < 100 else f", about {seconds / 60:.0f} min left"
 
 

@@ -2,13 +2,14 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from slm_console.cover.python.branches import Branches
 from slm_console.cover.python.recorder.messages import RESULT, Record
-from slm_console.cover.python.recorder.syntax import last_name, snake_case
+from slm_console.cover.python.recorder.syntax import definitions, last_name, snake_case
 
-_LONGEST_CONDITION, _LONGEST_NAME = 42, 76
+_LONGEST_CONDITION, _LONGEST_NAME, _MOST_WORDS = 42, 76, 5
 _SIGNS: dict[type, tuple[str, str]] = {
     **dict.fromkeys((ast.Eq, ast.Is), ("is", "is not")),
     **dict.fromkeys((ast.NotEq, ast.IsNot), ("is not", "is")),
@@ -33,14 +34,30 @@ _OPERATIONS = {"__init__": "new", "__post_init__": "new", "__new__": "new", "__e
 
 class Namer:
     def __init__(self, text: str, branches: Branches) -> None:
-        self._branches = branches
+        self._branches, tree = branches, ast.parse(text)
         self._forks: dict[int, ast.If | ast.ExceptHandler] = {
-            node.lineno: node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.If | ast.ExceptHandler)
+            node.lineno: node for node in ast.walk(tree) if isinstance(node, ast.If | ast.ExceptHandler)
         }
+        self._guards = {
+            node.lineno: (line, node in fork.body)
+            for line, fork in self._forks.items()
+            for node in [*fork.body, *getattr(fork, "orelse", ())]
+            if isinstance(node, ast.Raise)
+        }
+        """For each `raise`, the way that leads to it."""
+        self._namesakes = Counter(node.name for _, node in definitions(tree.body))
+
+    def subject(self, target: str) -> str:
+        """A method's class is named only where the method's own name does not tell."""
+        *owners, name = target.split(".")
+        if _OPERATIONS.get(name) == "new":
+            return "_".join(map(snake_case, ["new", *owners]))
+        is_telling = self._namesakes[name] == 1 and not name.endswith("__")
+        return "_".join(snake_case(part) for part in [*owners * (not is_telling), _OPERATIONS.get(name, name)])
 
     def names_for(self, record: Record, siblings: Sequence[Record], own_lines: range) -> Iterator[str]:
         """The best first. `siblings` are all the tests of its function."""
-        start = f"test_{subject_words(record.target)}"
+        start = f"test_{self.subject(record.target)}"
         outcome = _outcome(record)
         taken = [self._ways(each) for each in siblings if each is not record]
         shared = {way: sum(way in ways for ways in taken) for way in self._ways(record)}
@@ -50,11 +67,23 @@ class Namer:
         conditions = [f"when {words}" for way in telling if (words := self._in_words(*way))]
         own = [*_circumstances(record)]
         rarest = conditions[:1] if telling and shared[telling[0]] < 2 else []
-        endings = [*rarest, *own, *conditions, ""] if taken or "raises" in outcome else [*own[:1], ""]
+        endings = [*rarest, *own, *conditions] if taken or "raises" in outcome else own[:1]
+        endings = [*self._causes(record), *endings, *_own_constants(record, siblings), ""]
         for ending in [*endings, *(f"{a} {b}" for a in conditions[:2] for b in own)]:
             if len(name := _identifier(f"{start} {outcome} {ending}")) <= _LONGEST_NAME:
                 yield name
         yield from (_identifier(f"{start} {outcome} {'' if number < 2 else number}") for number in range(1, 10_000))
+
+    def _causes(self, record: Record) -> Iterator[str]:
+        """Of an error: the condition of its `raise`, or else its own words."""
+        checks = {check.kind: check.expected for check in record.checks}
+        ran = {end for _, end in record.arcs} if "raises" in checks else set()
+        for line, enters in sorted(way for raised, way in self._guards.items() if raised in ran)[-1:]:
+            if isinstance(self._forks[line], ast.If) and (words := self._in_words(line, enters)):
+                yield f"when {words}"
+        said = ast.literal_eval(checks.get("says", "''"))
+        if opening := re.findall(r"[A-Za-z]+", re.split(r"""['"]""", said)[0]):
+            yield " ".join(["saying", *opening[-_MOST_WORDS:]])
 
     def _ways(self, record: Record) -> set[tuple[int, bool]]:
         """Each `if` and `except` that it meets, and whether it enters. In a loop that goes both ways, it enters."""
@@ -74,11 +103,18 @@ class Namer:
         return words if "?" not in words and len(words) <= _LONGEST_CONDITION else ""
 
 
-def subject_words(target: str) -> str:
-    parts = target.split(".")
-    if parts[-1] in _OPERATIONS and _OPERATIONS[parts[-1]] == "new":
-        parts = ["new", *parts[:-1]]
-    return "_".join(snake_case(_OPERATIONS.get(part, part)) for part in parts)
+def _own_constants(record: Record, siblings: Sequence[Record]) -> Iterator[str]:
+    """The short ones that no other test of its function has."""
+
+    def constants(each: Record) -> list[object]:
+        return [node.value for node in ast.walk(ast.parse("\n".join(each.case))) if isinstance(node, ast.Constant)]
+
+    others = [constants(each) for each in siblings if each is not record]
+    for value in reversed(constants(record) if others else []):
+        text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
+        words = [_MARKS.get(each, each) for each in re.findall(r"[A-Za-z0-9]+|\r\n|.", text, re.DOTALL) if each != " "]
+        if 0 < len(words) <= _MOST_WORDS and not all(value in each for each in others):
+            yield " ".join(["for", *words]).replace("\r\n", "crlf")
 
 
 def _identifier(words: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from local_coding_slm.backends.base import Message
 from local_coding_slm.jobs.job import Prompt, Reply
-from slm_console.cover.python.recorder.syntax import Definition, definitions, last_name, lines_of
+from slm_console.cover.python.recorder.syntax import Definition, definitions, expression, last_name, lines_of
 
 _OPENING = (
     Message(
@@ -28,7 +28,12 @@ _OPENING = (
         "stock = Mock()\nshop = Shop(stock)\nshop.order('b7')\nstock.count.return_value = 0\nshop.order('#b7')",
     ),
 )
-_ANSWER_TOKENS = 130
+_VALUES_OPENING = (
+    Message("system", "You give each variable a realistic example value, as a short Python literal."),
+    Message("user", "# library.loans\nisbn: str  # lend\ndays: int  # lend\nmember  # Loan\ntags: list  # shelf"),
+    Message("assistant", "isbn = '0-306-40615-2'\ndays = 14\nmember = 'Ada Byron'\ntags = ['poetry', 'history']"),
+)
+_ANSWER_TOKENS, _TOKENS_A_VALUE, _LONGEST_VALUE = 130, 16, 60
 _MOST_LINES, _AROUND, _MOST_CONSTANTS, _LONGEST_CONSTANT, _MOST_METHODS = 45, 6, 3, 160, 5
 _FENCED = re.compile(r"```[\w]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
@@ -86,6 +91,22 @@ class Questions:
 
 def _signature(node: Definition) -> str:
     return f"{'async ' * isinstance(node, ast.AsyncFunctionDef)}def {node.name}({ast.unparse(node.args)}): ..."
+
+
+def question_about_values(module: str, guesses: Mapping[str, tuple[str, str]]) -> Prompt:
+    lines = [f"{name}{f': {kind}' * bool(kind)}{f'  # {of}' * bool(of)}" for name, (of, kind) in guesses.items()]
+    question = Message("user", "\n".join([f"# {module}", *lines]))
+    return Prompt([*_VALUES_OPENING, question], _TOKENS_A_VALUE * (len(lines) + 1))
+
+
+def values_in(reply: Reply) -> dict[str, str]:
+    """Literals alone, so nothing of this answer is run."""
+    values: dict[str, str] = {}
+    for name, text in re.findall(r"^\W*(\w+)(?::[^=\n]*)? *= *(.+)$", reply.text, re.MULTILINE):
+        with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+            if ast.literal_eval(node := expression(text)) and len(value := ast.unparse(node)) <= _LONGEST_VALUE:
+                values.setdefault(name, value)
+    return values
 
 
 def script_in(reply: Reply) -> str:

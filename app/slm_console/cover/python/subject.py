@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,7 @@ from slm_console.cover.python.checkers import Checkers
 from slm_console.cover.python.layout import Layout
 from slm_console.cover.python.naming import Namer
 from slm_console.cover.python.own_calls import OwnCalls
-from slm_console.cover.python.questions import Questions, script_in
+from slm_console.cover.python.questions import Questions, question_about_values, script_in, values_in
 from slm_console.cover.python.recorder.messages import Arc, Dispute, Findings, PlantedBug, Record, Request, Script
 from slm_console.cover.python.recorder.syntax import Definition, definitions, is_private, lines_of
 from slm_console.cover.python.recording import Interpreter, record, replay
@@ -26,7 +27,7 @@ from slm_console.cover.python.writing import Style, Test
 from slm_console.cover.runners import Runners
 
 _LINTINGS, _REPLACEMENTS = 4, 3
-_FEWEST_SURVIVORS, _MOST_MARKS = 4, 3
+_FEWEST_SURVIVORS, _MOST_MARKS, _MOST_VALUES = 4, 3, 12
 _BEYOND_A_MODEL = ("gives a secret", "ends the process")
 
 
@@ -58,6 +59,9 @@ class PythonSubject:
         self._disputes: list[Dispute] = []
         self._obstacles: dict[str, str] = {}
         self._asked_about_bugs: set[Function] = set()
+        self._values: dict[str, str] = {}
+        self._unpolished: dict[int, Record] = {}
+        """By the id of the polished record, whose place it takes again if that one is dropped."""
         self._found = Findings()
         if self._functions:
             self._module, self._root = setting.layout.module_of(source.path, setting.interpreter.search_path)
@@ -100,11 +104,10 @@ class PythonSubject:
         self._search([Script(script_in(reply), "model")], function.name)
 
     def _search(self, scripts: list[Script], focus: str) -> None:
-        bugs = [(number, bug) for number, bug in enumerate(self._bugs) if number not in self._caught]
         request = self._request(self._chosen(self._records))
         request.scripts, request.focus, request.wanted = scripts, focus, sorted(self._left)
         request.first_lines = {str(line): first for line, first in self._branches.first_lines.items()}
-        request.bugs = [PlantedBug(number, bug.line, bug.start, bug.end, bug.replacement) for number, bug in bugs]
+        request.bugs = [bug for bug in self._planted() if bug.number not in self._caught]
         request.disputed = [each for each in self._disputes if each.origin == "documentation"]
         self._found = found = self._record(request)
         records = [each for each in found.records if each.target in self._questions.definitions]
@@ -118,6 +121,9 @@ class PythonSubject:
             if fault and (name not in self._obstacles or not fault.startswith("raises")):
                 self._obstacles[name] = fault
         found.records = []
+
+    def _planted(self) -> list[PlantedBug]:
+        return [PlantedBug(at, bug.line, bug.start, bug.end, bug.replacement) for at, bug in enumerate(self._bugs)]
 
     def _request(self, records: list[Record]) -> Request:
         layout, source = self._setting.layout, self._source
@@ -149,8 +155,10 @@ class PythonSubject:
     def _typical(self, records: list[Record]) -> list[Record]:
         """For each function that has no test, the one that best shows what it is for."""
         best: dict[str, Record] = {}
+        set_up = {arc for each in records for arc in each.setup_arcs}
         for each in sorted(records, key=lambda each: len(each.arcs) ** 0.5 / each.cost**2):
-            if each.checks[0].kind != "raises" and each.target in self._untouched:
+            is_only_made = each.target.endswith(".__init__") and set_up.issuperset(each.arcs)
+            if each.checks[0].kind != "raises" and each.target in self._untouched and not is_only_made:
                 best[each.target] = each
         return list(best.values())
 
@@ -209,7 +217,30 @@ class PythonSubject:
             return f"No call of it worked. The usual one {fault.rstrip('.')}."
         return "No call reached what is uncovered." if self._gaps(function) else "Its tests were dropped in the check."
 
+    def values_prompt(self) -> Prompt | None:
+        chosen = self._chosen(self._records)
+        uses = Counter(name for each in chosen for name in each.guesses)
+        guesses = {name: guess for each in chosen for name, guess in each.guesses.items()}
+        wanted = {name: guesses[name] for name, _ in uses.most_common(_MOST_VALUES)}
+        return question_about_values(self._module, wanted) if wanted else None
+
+    def take_values(self, reply: Reply) -> None:
+        self._values = values_in(reply)
+
+    def _polish(self) -> None:
+        request = self._request(self._chosen(self._records))
+        if not request.records:
+            return
+        request.polishes, request.values, request.bugs = True, self._values, self._planted()
+        found, chosen = self._record(request), {each.base: each for each in request.records}
+        polished = {id(chosen[each.replaces]): each for each in found.records if each.replaces in chosen}
+        self._unpolished = {id(each): chosen[each.replaces] for each in polished.values() if each.base != each.replaces}
+        self._dropped += request.records
+        self._records = [polished.get(id(each), each) for each in self._records]
+        self._found.imports = found.imports
+
     def write(self, existing: str | None) -> Written:
+        self._polish()
         checkers = self._setting.checkers
         is_typed = checkers.wants_annotations or bool(re.search(r"def test\w*\(.*\) -> None", existing or ""))
         style = Style(self._is_pytest, is_typed, frozenset(self._found.fixtures))
@@ -264,6 +295,7 @@ class PythonSubject:
 
     def _drop(self, record: Record, why: str) -> None:
         self._records = [each for each in self._records if each is not record]
+        self._records += filter(None, [self._unpolished.pop(id(record), None)])
         self._obstacles[record.target] = why
         self._dropped.append(record)
 

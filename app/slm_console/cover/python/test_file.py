@@ -14,7 +14,7 @@ from local_coding_slm.languages.document import parsed
 from local_coding_slm.languages.table import PYTHON
 from slm_console.cover.language import PINNED, Unusable
 from slm_console.cover.python.checkers import Checkers
-from slm_console.cover.python.naming import Namer, subject_words
+from slm_console.cover.python.naming import Namer
 from slm_console.cover.python.recorder.messages import Record
 from slm_console.cover.python.recorder.syntax import DEFINITIONS, Definition, free_names, is_private, lines_of
 from slm_console.cover.python.writing import USUAL_IMPORTS, Style, Test, code_of, tests_of
@@ -46,9 +46,8 @@ class TestFile:
                 each.arg for each in [*node.args.posonlyargs, *node.args.args] if each.arg not in ("self", "cls")
             ]
             for test in tests_of(siblings, parameters, self.style.fixtures):
-                names = (
-                    _table_names(test) if test.columns else namer.names_for(test.records[0], siblings, lines_of(node))
-                )
+                own = namer.names_for(test.records[0], siblings, lines_of(node))
+                names = _table_names(test, namer.subject(target)) if test.columns else own
                 test.name = next(name for name in names if name not in taken)
                 taken.add(test.name)
                 tests.append(test)
@@ -110,8 +109,8 @@ class TestFile:
         return needed, _respelt(body, respelt)
 
 
-def _table_names(test: Test) -> Iterator[str]:
-    start, first, *others = f"test_{subject_words(test.records[0].target)}", *test.columns
+def _table_names(test: Test, subject: str) -> Iterator[str]:
+    start, first, *others = f"test_{subject}", *test.columns
     options = [each.arg for each in ast.walk(ast.parse(test.records[0].case[-1])) if isinstance(each, ast.keyword)]
     named = [name for name in others if name in options]
     yield f"{start}_with_{'_and_'.join(named[:3])}" if named else f"{start}_for_each_{first.strip('_')}"

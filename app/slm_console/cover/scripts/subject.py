@@ -107,6 +107,13 @@ class ScriptSubject:
         if given := self._given(code_in(reply), self._result.names, "model"):
             self._search(given)
 
+    def values_prompt(self) -> Prompt | None:
+        """The search itself puts plain words in place of its guesses."""
+        return None
+
+    def take_values(self, reply: Reply) -> None:
+        pass
+
     def obstacle(self, function: Function) -> str:
         if not self._result.names:
             return "The file exports nothing that a test could call."

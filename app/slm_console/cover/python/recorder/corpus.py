@@ -17,6 +17,7 @@ from .inventing import Draft, Inventor
 from .messages import Arc, Case, Dispute, Origin, Record, Request
 from .observing import Observer
 from .restraint import EATS_MEMORY, HANGS
+from .slots import guesses_in
 from .syntax import is_private
 from .targets import Target
 from .varying import Varier, plainest
@@ -154,6 +155,7 @@ class Corpus:
             if (record := self.observer.record(base, 1 + cost + sum(map(len, base)) / 150)) is None:
                 return None
             record.cost += 4 * is_private(record.target.rpartition(".")[2])
+            record.guesses = guesses_in(base, self._executor) if cost >= COSTS["search"] else {}
             self.records[base] = record
             self._recorded.update(record.arcs)
             for start, end in record.arcs:

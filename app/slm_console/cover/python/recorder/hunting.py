@@ -123,7 +123,7 @@ class Hunt:
         if not owner:
             words.add(self._corpus.inventor.vocabulary.constants_on(self._targets.tree, bug.line))
         swept = (substitutions(each.trial.base, words, self._corpus.random, joins=True) for each in parents[:2])
-        cases = [(case, parents[0].oddness) for each in swept for case in islice(each, _VARIATIONS_A_BUG // 2)]
+        cases = [(case, parents[0].oddness) for each in swept for case in islice(each, _VARIATIONS_A_BUG)]
         for _ in range(_VARIATIONS_A_BUG):
             parent = self._corpus.random.choice(parents)
             draft = self._corpus.draft(parent.trial.target or self._targets.all[0], gaps)

@@ -36,6 +36,10 @@ class Record:
     setup_arcs: list[Arc] = field(default_factory=list)
     catches: list[int] = field(default_factory=list)
     """The numbers of the planted bugs."""
+    guesses: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The names whose values the search made up, each with what takes it and the name of its type, if known."""
+    replaces: Case = ()
+    """After polishing: the base that it had before."""
 
 
 @dataclass
@@ -76,6 +80,10 @@ class Request:
     bugs: list[PlantedBug] = field(default_factory=list)
     disputed: list[Dispute] = field(default_factory=list)
     checks_types: bool = False
+    polishes: bool = False
+    """Whether the records are to be polished, and nothing is searched for."""
+    values: dict[str, str] = field(default_factory=dict)
+    """A lifelike literal for each name."""
 
 
 @dataclass

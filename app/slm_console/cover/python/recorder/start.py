@@ -61,6 +61,10 @@ def _serve(request: Request, replay: int, findings_file: Path) -> int:
         executor.checks_types = request.checks_types
         if replay:
             findings = Findings(failing=failing_checks(executor, request.records, replay))
+        elif request.polishes:
+            from .polishing import Polisher
+
+            findings = Findings(records=Polisher(executor, request).run())
         else:
             from .search import Search
 
@@ -103,5 +107,6 @@ def _request(fields: dict[str, Any]) -> Request:
     request.records = [Record(**each) for each in fields["records"]]
     for record, each in zip(request.records, fields["records"]):
         record.case, record.base, record.arcs = tuple(record.case), tuple(record.base), arcs(record.arcs)
+        record.setup_arcs = arcs(record.setup_arcs)
         record.checks = [Check(**check) for check in each["checks"]]
     return request

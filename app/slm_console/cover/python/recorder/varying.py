@@ -270,7 +270,11 @@ def _places(tree: ast.AST) -> Iterator[tuple[ast.AST, Callable[[ast.expr], None]
 def substitutions(case: Case, words: Words, random: Random, *, joins: bool) -> Iterator[Case]:
     """Each constant of the case in turn becomes each of the words, or with `joins` also gains it."""
     texts = [*words.texts, *(sample_of(each, random) for each in words.patterns for _ in range(2)), ""]
-    numbers = [number + step for number in words.numbers for step in (0, 1, -1)] + [0, -1]
+    numbers = [number + step for number in words.numbers for step in (0, 1, -1)]
+    # A limit is often on the difference of two values, such as what is in stock and what is ordered.
+    own = [each for each in _constants(case) if type(each) in (int, float)]
+    limits = [sign * each for each in [*words.numbers[:2], 0] for sign in (1, -1)]
+    numbers += [each + limit for each in own[-3:] for limit in limits if joins and own[1:]] + [0, -1]
     for at in reversed(range(max(0, len(case) - 6), len(case))):
         tree = ast.parse(case[at])
         _fold_signs(tree)

@@ -23,6 +23,7 @@ with warnings.catch_warnings():
     _parser: Any = getattr(re, "_parser", None) or __import__("sre_parse")
 
 _MOST_OF_A_TABLE, _LONGEST_WORD = 60, 40
+_FILLER = "abcdefghij" * 30
 _EXAMPLES = {"DIGIT": "1205", "NOT_DIGIT": "a", "SPACE": " ", "NOT_SPACE": "ab", "WORD": "abc", "NOT_WORD": "-"}
 
 
@@ -127,6 +128,9 @@ class Vocabulary:
         if isinstance(node, ast.BinOp) and all(isinstance(each, ast.Constant) for each in (node.left, node.right)):
             with suppress(Exception):
                 words.add(eval(ast.unparse(node)))
+        elif isinstance(node, ast.Compare) and last_name(getattr(node.left, "func", node)) == "len":
+            if type(length := self.value_of(node.comparators[0], target)) is int and 3 < length < len(_FILLER):
+                words.texts += [_FILLER[: length + step] for step in (0, 1, -1)]
         elif isinstance(node, ast.ExceptHandler) and node.type:
             words.classes += self.classes_in(node.type, target)
         elif isinstance(node, ast.Subscript) and type(key := self.value_of(node.slice, target)) is str:
