@@ -40,7 +40,7 @@ def pytest_collection_modifyitems(items):
         if not os.environ.get("SLM_TEST_LONG") and any(map(item.get_closest_marker, ("long", "live"))):
             item.add_marker(pytest.mark.skip(reason="a long run; SLM_TEST_LONG=1 turns it on"))
     # The longest files start first, so that no worker is left with them at the end.
-    items.sort(key=lambda item: item.path.name not in ("test_soak.py", "test_installs.py"))
+    items.sort(key=lambda item: item.path.name != "test_installs.py")
 
 
 @pytest.fixture(autouse=True)

@@ -19,12 +19,12 @@ WRONG = "\n\ndef test_wrong():\n    assert add(1, 1) == 3\n"
 BREAKS = "\n\ndef test_breaks():\n    assert ad(1, 2) == 3\n"
 IDLE = "\n\ndef test_idle():\n    assert add.__name__ and sign.__name__\n"
 
-SCRIPT = "exports.add = (a, b) => { return a + b; };\nexports.big = (x) => { if (x > 9) return 1; return 0; };\n"
+SCRIPT = "exports.add = (a, b) => { return a + b; };\n"
 SCRIPT_HEAD = (
     "const { test, describe, it } = require('node:test');\nconst assert = require('node:assert');\n"
-    "const { add, big } = require('../calc.js');\n"
+    "const { add } = require('../calc.js');\n"
 )
-SCRIPT_GOOD = "\ntest('adds', () => {\n  assert.deepStrictEqual([add(2, 3), big(10), big(9)], [5, 1, 0]);\n});\n"
+SCRIPT_GOOD = "\ntest('adds', () => {\n  assert.equal(add(2, 3), 5);\n});\n"
 
 
 def block(path, text):
@@ -142,20 +142,19 @@ def test_the_repair_of_a_new_file_replaces_it_and_a_later_attempt_counts(verify,
 
 @pytest.mark.long
 def test_prove_tells_idle_tests_from_good_ones_and_leaves_the_project_alone(verify, project, editable, tmp_path):
-    write_files(project, {"tests/test_old.py": HEAD + GOOD + SIGNS})
-    files = {
-        "tests/test_good.py": HEAD + GOOD + SIGNS,
-        "tests/test_half.py": HEAD + GOOD,
-        "tests/test_idle.py": HEAD + IDLE,
-    }
+    # Each planted bug costs a run for each file.
+    calc = "def add(a, b):\n    return a + b\n\n\ndef sign(x):\n    return x\n"
+    both = f"{HEAD}{GOOD}\n\ndef test_sign():\n    assert sign(1) == 1\n"
+    write_files(project, {"src/calc.py": calc, "tests/test_old.py": both})
+    files = {"tests/test_good.py": both, "tests/test_half.py": HEAD + GOOD, "tests/test_idle.py": HEAD + IDLE}
     changes = [change_to(project, name, text, sources=["src/calc.py"]) for name, text in files.items()]
     source = project / "src" / "calc.py"
     written = source.stat().st_ctime_ns
     receipt = verify(editable, {}, *changes, prove=True)
-    assert [(score.caught, score.planted) for score in receipt.scores] == [(8, 8), (2, 8), (0, 8)]
-    assert "- tests/test_half.py: 2 of 8, unseen at src/calc.py:6, 7, 8" in receipt.lines()
-    assert (receipt.as_json()["planted"], receipt.as_json()["caught"]) == (24, 10)
-    assert (source.read_text(), source.stat().st_ctime_ns) == (CALC, written)
+    assert [(score.caught, score.planted) for score in receipt.scores] == [(3, 3), (2, 3), (0, 3)]
+    assert "- tests/test_half.py: 2 of 3, unseen at src/calc.py:6" in receipt.lines()
+    assert (receipt.as_json()["planted"], receipt.as_json()["caught"]) == (9, 5)
+    assert (source.read_text(), source.stat().st_ctime_ns) == (calc, written)
 
 
 @pytest.mark.long
@@ -164,9 +163,8 @@ def test_prove_under_node_and_with_a_build_step_that_writes_no_bug_home(verify, 
     idle = "\ntest('runs', () => { assert.ok(add.length); });\n"
     texts = {"test/calc.test.js": SCRIPT_HEAD + SCRIPT_GOOD, "test/idle.test.js": SCRIPT_HEAD + idle}
     changes = [change_to(project, name, text, sources=["calc.js"]) for name, text in texts.items()]
-    build = f"{node} -e \"require('fs').copyFileSync('calc.js', 'dist/calc.js')\""
-    good, idle = verify(f"{build} && {node} --test", {}, *changes, prove=True).scores
-    assert (good.caught, good.planted, idle.caught, idle.planted) == (8, 8, 0, 8)
+    good, idle = verify(f"cp calc.js dist && {node} --test", {}, *changes, prove=True).scores
+    assert (good.caught, good.planted, idle.caught, idle.planted) == (2, 2, 0, 2)
     assert (project / "dist" / "calc.js").read_text() == SCRIPT
 
 

@@ -1,14 +1,22 @@
-"""Puts itself under Landlock's rules, and then becomes the command. The rules are a JSON file, its first argument."""
+"""Puts itself under Landlock's rules, and then becomes the command. Its first argument is the rules' file.
+
+It starts before every run, so it does without `json` and `typing`, whose import would double its time.
+"""
+
+from __future__ import annotations
 
 import ctypes
-import json
+import marshal
 import os
 import signal
 import stat
 import struct
 import sys
 from contextlib import suppress
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _PATH_RULE, _PORT_RULE = 1, 2
@@ -68,7 +76,7 @@ def _restrict(libc: ctypes.CDLL, rules: dict[str, Any]) -> None:
 
 def main(rules_file: str, command: list[str]) -> None:
     with open(rules_file, "rb") as file:  # noqa: PTH123
-        rules = json.load(file)
+        rules = marshal.load(file)
     libc = ctypes.CDLL(None, use_errno=True)
     try:
         if rules["own_network"]:

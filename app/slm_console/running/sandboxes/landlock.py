@@ -5,7 +5,7 @@ something here listens. TCP needs Linux 6.7, and signals and abstract sockets 6.
 to follow TMPDIR.
 """
 
-import json
+import marshal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,8 +34,8 @@ class _Rules:
     own_network: bool = False
 
     def launcher(self, scratch: Path) -> list[str]:
-        file = scratch / "landlock.json"
-        file.write_text(json.dumps(vars(self)), encoding="utf-8")
+        file = scratch / "landlock-rules"
+        file.write_bytes(marshal.dumps(vars(self)))
         return [*program("restrict"), str(file)]
 
 

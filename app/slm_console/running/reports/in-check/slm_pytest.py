@@ -1,7 +1,11 @@
-"""The plugin for pytest. Under xdist, each worker records the tests that it runs."""
+"""The plugin for pytest. Under xdist, each worker records the tests that it runs.
+
+PYTEST_DONT_REWRITE: it has no assertion, and would be rewritten at every run.
+"""
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Generator
 from typing import Any
@@ -11,6 +15,8 @@ from slm_results import describe, record, record_python
 
 # A process that a test starts may not be able to import this.
 os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").partition(",")[2]
+# pytest ends with several full collections, which need not search its own modules. The project's come later.
+gc.freeze()
 
 _WORST_FIRST = ("failed", "broke", "skipped", "passed")
 

@@ -1,5 +1,5 @@
 """Four servers and a console make many calls and some batches on two hosts, while servers are killed, and
-hosts and forwards are cut."""
+hosts and forwards are cut: pytest -n0 -s tests/benchmarks/soak.py"""
 
 import itertools
 import os
@@ -123,7 +123,6 @@ def _holdings(pid):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.long
 def test_no_call_is_lost_and_nothing_leaks(start_server, two_remote_hosts, project, journal, slm_home):
     hosts, remotes = two_remote_hosts
     write_modules(project, BATCH_FILES)
