@@ -1,6 +1,6 @@
 """Doc comments, annotations and tests for real libraries, on the host that the environment names.
 
-Usage: python -m tests.benchmarks.real_jobs [--tuning] [--kind KIND] [--keep FOLDER] [COMMAND...]
+Usage: python -m tests.benchmarks.real_jobs [--tuning] [--kind KIND] [--keep FOLDER] [--others-only] [COMMAND...]
 Each COMMAND is the `local-coding-slm` of another installation, which is measured before this one. It runs inside
 bubblewrap, since older releases run model-written tests with no sandbox. This needs uv, npm and Go 1.19's sources.
 """
@@ -25,13 +25,15 @@ REPORTED = {
     "comments": """cachetools/keys.py idna/intranges.py itsdangerous/encoding.py
         query-core/removable.ts rxjs/internal/util/args.ts immer/core/current.ts
         go/container/heap/heap.go go/compress/bzip2/move_to_front.go go/net/textproto/header.go""",
-    "annotations": """idna/intranges.py itsdangerous/encoding.py itsdangerous/_json.py packaging/requirements.py
-        markdown_it/helpers/parse_link_title.py""",
+    "annotations": """packaging/utils.py packaging/_musllinux.py packaging/_elffile.py h11/_receivebuffer.py
+        w3lib/http.py mdurl/_decode.py markdown_it/helpers/parse_link_label.py""",
     "tests": "cachetools/keys.py itsdangerous/encoding.py",
 }
 TUNING = {
     "comments": "query-core/subscribable.ts go/net/textproto/pipeline.go",
-    "annotations": "mdurl/_format.py h11/_util.py markdown_it/_punycode.py w3lib/util.py",
+    "annotations": """mdurl/_format.py h11/_util.py markdown_it/_punycode.py w3lib/util.py idna/intranges.py
+        itsdangerous/encoding.py itsdangerous/_json.py packaging/requirements.py
+        markdown_it/helpers/parse_link_title.py""",
 }
 
 
@@ -59,6 +61,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--kind", action="append")
+    parser.add_argument("--others-only", action="store_true")
     parser.add_argument("--keep", type=Path)
     parser.add_argument("commands", nargs="*")
     options = parser.parse_args()
@@ -71,7 +74,7 @@ def main():
         for number, command in enumerate(options.commands, 1):
             has_missing = "--missing" in subprocess.check_output([command, "batch", "--help"], text=True)
             installations[f"other {number}"] = Installation(confined(command, name), {}, has_missing)
-        installations["this"] = Installation(product_command(), {})
+        installations |= {} if options.others_only else {"this": Installation(product_command(), {})}
         print("| job | release | units done | tests kept | answer tokens a done unit | prompt tokens | seconds |")
         for kind, paths in (TUNING if options.tuning else REPORTED).items():
             for label, installation in installations.items() if kind in (options.kind or [kind]) else ():

@@ -171,6 +171,10 @@ def test_a_result_that_the_code_does_not_show_is_asked_for(body):
         ("def f(a):\n    return a and a.b\n", "a: int | None\nreturn: int | None", "(a: int | None) -> int | None:"),
         ("def f():\n    yield 1\n", "def f() -> int:", "def f() -> Iterator[int]:"),
         ("def f():\n    return tuple(go())\n", "def f() -> list[int]:", "def f() -> tuple[int, ...]:"),
+        ("def f():\n    return tuple(go())\n", "return: tuple[int]", "def f() -> tuple[int, ...]:"),
+        ("def f(a):\n    go(a[0])\n", "a: Iterable[int]", "def f(a: Sequence[int]) -> None:"),
+        ("def f(a):\n    if isinstance(a, str):\n        a = a.encode()\n", "a: str", "def f(a: str | bytes) -> None:"),
+        ("def f(a):\n    if isinstance(a, str):\n        raise Bad\n", "a: int", "def f(a: int) -> None:"),
         ("def f():\n    for a in go():\n        return a\n", "`def f() -> int`", "def f() -> int | None:"),
     ],
 )

@@ -27,6 +27,7 @@ _BUILTIN_RESULTS |= dict.fromkeys(("isinstance", "issubclass", "hasattr", "calla
 _SPECIAL_RESULTS = {"__str__": "str", "__repr__": "str", "__format__": "str", "__bytes__": "bytes", "__init__": "None"}
 _SPECIAL_RESULTS |= dict.fromkeys(("__len__", "__hash__", "__int__", "__index__"), "int")
 _SPECIAL_RESULTS |= dict.fromkeys(("__bool__", "__contains__", "__eq__", "__ne__"), "bool")
+_CONVERSIONS = {"encode": "bytes", "decode": "str"}
 _YIELDING = ("Iterator", "Iterable", "Generator")
 
 
@@ -69,6 +70,7 @@ class Evidence:
             inner = _arguments(annotation)[0 if self.starred[slot] == "tuple" else -1] if is_whole else annotation
             return ast.Name("Any") if _head(annotation) == self.starred[slot] and not is_whole else inner
         annotation = annotation if self._may_be_none(slot) else _without_none(annotation)
+        annotation = self._wide_enough(slot, annotation)
         if slot != RESULT:
             default = self._type_of(self._defaults[slot]) if slot in self._defaults else None
             return _admitting(annotation, default, f"the default of `{slot}`")
@@ -88,6 +90,47 @@ class Evidence:
             if isinstance(value, ast.Tuple) and _head(annotation) == "tuple" and not _has_length(annotation, value):
                 raise Unusable(f"it returns a tuple of {len(value.elts)}")
         return _admitting(annotation, "None", "") if _may_fall_through(self._function.body) else annotation
+
+    def _wide_enough(self, slot: str, annotation: ast.expr) -> ast.expr:
+        """Models write `tuple[int]` for a tuple of any length, and `Iterable` for what is indexed or measured."""
+        members = []
+        for member in _members(annotation):
+            inner = _arguments(member)
+            is_counted = slot == RESULT and any(isinstance(each, ast.Tuple) for each in self._returned)
+            if _head(member) == "tuple" and len(inner) == 1 and not is_counted:
+                member = ast.Subscript(ast.Name("tuple"), ast.Tuple([inner[0], ast.Constant(...)]))
+            elif _head(member) in ("Iterable", "Iterator") and inner and slot in self._indexed:
+                member = ast.Subscript(ast.Name("Sequence"), inner[0])
+            members.append(member)
+        if members == _members(annotation) and slot not in self._told_apart:
+            return annotation
+        heads = {_head(member) for member in members}
+        if slot in self._told_apart and heads <= {"None", *_SCALARS}:
+            members += [ast.Name(name) for name in self._told_apart[slot] if name not in heads]
+        return _union(members)
+
+    @cached_property
+    def _indexed(self) -> set[str]:
+        names = set()
+        for node in self._nodes:
+            match node:
+                case ast.Subscript(ast.Name(name)) | ast.Call(ast.Name("len" | "reversed"), [ast.Name(name)]):
+                    names.add(name)
+        return {name for name in names if self._stores[name] == 1}
+
+    @cached_property
+    def _told_apart(self) -> dict[str, list[str]]:
+        """The plain types that a name is tested for, other than to refuse it. Text that is encoded may be bytes."""
+        found: dict[str, list[str]] = {}
+        for node in self._nodes:
+            match node:
+                case ast.If(ast.Call(ast.Name("isinstance"), [ast.Name(name), kinds]), body):
+                    listed = map(ast.unparse, kinds.elts if isinstance(kinds, ast.Tuple) else [kinds])
+                    own = [each for each in listed if each in _SCALARS and not isinstance(body[0], ast.Raise)]
+                    code = "\n".join(map(ast.unparse, body))
+                    own += [kind for verb, kind in _CONVERSIONS.items() if own and f"{name}.{verb}(" in code]
+                    found[name] = list(dict.fromkeys([*found.get(name, ()), *own]))
+        return {name: kinds for name, kinds in found.items() if kinds}
 
     def _may_be_none(self, slot: str) -> bool:
         """Small models add None to every type, and a checker then refuses each use of the value."""
