@@ -27,6 +27,8 @@ class Fault:
     """The run without the patch, if that fails as well, so that nothing can be told."""
     is_final: bool = False
     """Whether no repair should be tried."""
+    subject: object = None
+    """The old test that it is about, by a key that is the same in each run."""
 
 
 class Comparison:
@@ -97,7 +99,7 @@ class Comparison:
             if result.is_failure and ((version and version.earlier is None) or result.key not in self._failing_before):
                 is_its_own = version and version.is_test and (version.earlier is None or not result.titles)
                 flaw = _flaw(result, "" if is_its_own and not result.titles else f"{result.name} fails: ")
-                yield Fault(flaw, version.path if version and is_its_own else "")
+                yield Fault(flaw, version.path if version and is_its_own else "", subject=result.key)
 
     @cached_property
     def _failing_before(self) -> set[object]:
@@ -165,7 +167,7 @@ class Comparison:
             is_meant = any(title in result.titles and result.is_in(path) for path, title in removed)
             if left[place, result.titles[-1:]] < 0 and not is_meant and not self._has_moved(result):
                 flaw = Flaw("error", f"{result.name} passed before, and no longer runs")
-                yield Fault(flaw, place if place in self._versions else "", is_final=True)
+                yield Fault(flaw, place if place in self._versions else "", is_final=True, subject=result.key)
         for path, version in self._versions.items():
             for case in bent_tests(version):
                 was = version.old_cases[case]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from local_coding_slm.languages.cases import Case
 from slm_console.running.reports.result import Python
+from slm_console.verify.checker_verdict import CheckerVerdict
 from slm_console.verify.command import FILE, suite_command, takes_several
 from slm_console.verify.comparison import Comparison, Fault
 from slm_console.verify.modules import ImportCheck
@@ -28,6 +29,7 @@ class Seen:
     set_aside: set[str] = field(default_factory=set)
     runners: set[str] = field(default_factory=set)
     python: Python | None = None
+    has_old_findings: bool = False
     unshown: list[str] = field(default_factory=list)
     """A sentence for each thing that they could not show."""
 
@@ -43,7 +45,7 @@ class Attempt:
 class Examiner:
     def __init__(self, trials: Trials, removed: Sequence[str]) -> None:
         self.trials, self._check, self._removed = trials, trials.check, removed
-        self._imports = ImportCheck(trials)
+        self._imports, self._checker = ImportCheck(trials), CheckerVerdict(trials)
 
     def attempt(self, versions: Versions, newest: Collection[str] = ()) -> Attempt:
         """Tries again for as long as that shows a new test to drop. With {file}, `newest` are checked first."""
@@ -87,8 +89,13 @@ class Examiner:
         comparison = self._comparison(step, after, versions)
         tests = [version for version in due if version.brings_tests]
         has_past = bool(after.report.runners) and any(version.earlier is not None for version in due)
+        if silencers := list(self._checker.silencers(step, due, has_tests=bool(after.report.runners))):
+            return silencers
         if faults := comparison.faults(tests, has_past=has_past or not step.paths):
-            return faults
+            is_untold = not after.report.runners and all(fault.earlier for fault in faults)
+            new = self._checker.new_findings(step, versions, seen.unshown) if is_untold else None
+            seen.has_old_findings |= new == []
+            return faults if new is None else new
         _note(seen, after, comparison)
         unreported = [version for version in due if version.is_script or not comparison.has_report_on(version)]
         faults = list(Wrecker(self.trials, step, versions).faults(unreported, seen.unshown))

@@ -72,7 +72,10 @@ class Judge:
         seen, new = sorting.seen, sum(len(version.new_cases) or version.is_script for version in kept.values())
         receipt.set_aside = [safe_line(name, self._workspace.root) for name in sorted(seen.set_aside)]
         receipt.tests = Tests(new, len(receipt.dropped), len(seen.old_passed), len(seen.set_aside))
-        unreported = ["The check gave no report on single tests, so its exit code is the judge."] * (not seen.runners)
+        receipt.has_old_findings = seen.has_old_findings
+        unreported = ["The check gave no report on single tests, so its exit code is the judge."] * (
+            not seen.runners and not seen.has_old_findings
+        )
         receipt.not_shown += [*unreported, *dict.fromkeys(seen.unshown)] if kept else []
 
     def _reason(self, fault: Fault) -> str:

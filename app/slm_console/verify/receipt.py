@@ -78,6 +78,8 @@ class Receipt:
     """The diff of each repair that is kept."""
     dropped: list[DroppedTest] = field(default_factory=list)
     failed_before: bool = False
+    has_old_findings: bool = False
+    """Whether the check is a checker that still fails, for nothing that the patch did."""
     verdict: str = ""
     """Why nothing could be told, if so."""
     output: list[str] = field(default_factory=list)
@@ -111,7 +113,8 @@ class Receipt:
     def lines(self) -> list[str]:
         total = len(self.kept) + len(self.reverted) + len(self.left_out)
         share = f"{len(self.kept)} of {total} files" if total > 1 else "1 file"
-        passed = f"The check passes. Kept {share}: {some_of(self.kept, 3)}.{self.tests}"
+        opening = "The checker finds nothing new." if self.has_old_findings else "The check passes."
+        passed = f"{opening} Kept {share}: {some_of(self.kept, 3)}.{self.tests}"
         lines = [passed if self.kept else self.verdict or "Nothing was kept.", *self.notes]
         lines += [f"Set aside, since they failed before too: {some_of(self.set_aside, 5)}"] * bool(self.set_aside)
         lines += self.not_shown

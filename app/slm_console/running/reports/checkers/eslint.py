@@ -1,0 +1,41 @@
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from slm_console.running.reports.checkers.checker import Checker, Diagnostic, Edit, Printed
+
+# Its usual form, which a script of npm prints: a file's name, then a line for each finding.
+_STYLISH_FILE = re.compile(r"(?m)^(\S.*)\n((?: +\d+:\d+ +(?:error|warning) .*\n)+)")
+_STYLISH_LINE = re.compile(r"(?m)^ +(\d+):\d+ +\w+ +(.+?)(?: {2,}(\S+))? *$")
+
+
+def _read(printed: Printed) -> Iterator[Diagnostic]:
+    for record in printed.records:
+        match record:
+            case {"filePath": str(path), "messages": list(messages)}:
+                for each in (each for each in messages if "line" in each):
+                    edits = (_edit(each["fix"], record["source"]),) if "fix" in each and "source" in record else ()
+                    advice = next((suggestion["desc"] for suggestion in each.get("suggestions", ())), "")
+                    last = each.get("endLine", 0)
+                    yield Diagnostic(path, each["line"], each["message"], each["ruleId"] or "", last, advice, edits)
+    for path, lines in _STYLISH_FILE.findall(printed.text):
+        for line, message, code in _STYLISH_LINE.findall(lines):
+            yield Diagnostic(path, int(line), message, code)
+
+
+def _edit(fix: dict[str, Any], source: str) -> Edit:
+    """Its offsets count UTF-16 units, after the byte order mark."""
+    units = source.removeprefix("\ufeff").encode("utf-16-le", "surrogatepass")
+    befores = (units[: 2 * offset].decode("utf-16-le", "surrogatepass") for offset in fix["range"])
+    start, end = ((before.count("\n") + 1, len(before) - before.rfind("\n")) for before in befores)
+    return Edit(start, end, fix["text"])
+
+
+ESLINT = Checker(
+    "eslint",
+    "eslint",
+    _read,
+    flags="--format=json",
+    settings="eslint.config.* .eslintrc* .eslintignore eslint-suppressions.json",
+    wants_types="@typescript-eslint/explicit-function-return-type @typescript-eslint/explicit-module-boundary-types",
+)

@@ -1,0 +1,21 @@
+from collections.abc import Iterator
+
+from slm_console.running.reports.checkers.checker import Checker, Diagnostic, Printed
+
+
+def _read(printed: Printed) -> Iterator[Diagnostic]:
+    for record in printed.records:
+        match record:
+            case {"file": str(path), "line": int(line), "severity": "error", "message": str(message)}:
+                yield Diagnostic(path, line, message, record.get("code") or "", advice=record.get("hint") or "")
+
+
+MYPY = Checker(
+    "mypy",
+    "mypy",
+    _read,
+    flags="--output=json",
+    settings="mypy.ini .mypy.ini setup.cfg pyproject.toml#tool.mypy",
+    wants_types="no-untyped-def",
+    caused_elsewhere="no-untyped-call import-untyped import-not-found untyped-decorator",
+)
