@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from local_coding_slm import PRODUCT, __version__
-from slm_console.cli import batch, calls, clients, cover, find, host, jobs, measure, patches, setup, status, trial
+from slm_console.cli import batch, calls, clients, cover, find, fix, host, jobs, measure, patches, setup, status, trial
 from slm_console.cli.help import CommandsByPurpose, use_plain_help
 from slm_console.cli.serve import serve
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serve)
-for group in (trial, setup, status, calls, batch, cover, jobs, find, patches, host, clients, measure):
+for group in (trial, setup, status, calls, batch, cover, fix, jobs, find, patches, host, clients, measure):
     app.add_typer(group.commands)
 use_plain_help(app)
 

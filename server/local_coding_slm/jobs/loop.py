@@ -62,6 +62,12 @@ async def run_job(job: Job[U], *askers: Asker) -> Stop | None:
     return stop
 
 
+def heated(prompt: Prompt, attempt: int, seed: int) -> Prompt:
+    """For a fresh sample. The first attempt is 0."""
+    heat = max(prompt.temperature, min(prompt.temperature + attempt * _HEAT_STEP, _MOST_HEAT))
+    return replace(prompt, temperature=round(heat, 2), seed=seed + attempt)
+
+
 def with_findings(prompt: Prompt, earlier: Sequence[Outcome], window: int) -> Prompt:
     """The prompt as a repair: with the last answer, if there is room for it, and what was wrong with it."""
     told = {each.verdict.message: each.answer for each in earlier if isinstance(each.verdict, Finding) and each.answer}
@@ -132,8 +138,7 @@ class _Round(Generic[U]):
             earlier = [job.outcomes[unit] for unit in group] if attempt else []
             prompt = await asyncio.to_thread(job.kind.prompt, group, self._window, earlier)
             if attempt:
-                heat = max(prompt.temperature, min(prompt.temperature + attempt * _HEAT_STEP, _MOST_HEAT))
-                prompt = replace(prompt, temperature=round(heat, 2), seed=job.seed + attempt)
+                prompt = heated(prompt, attempt, job.seed)
             if (reply := await self._ask(prompt, group[0].path)) is None:
                 return
             if isinstance(reply, Finding):

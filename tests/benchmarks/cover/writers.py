@@ -94,7 +94,7 @@ def _keep(runner, project, run):
         log.write(run.output)
 
 
-def _with_model(setting, project, script, variables, seconds):
+def with_model(setting, project, script, variables, seconds):
     """In bubblewrap with no network. The product's runner offers all the network or none, and these need the host."""
     began = time.monotonic()
     with (
@@ -127,7 +127,7 @@ def old_release(setting, project, modules):
     def variables(temp):
         return setting.for_product(f"http://127.0.0.1:{PORT}", temp / "home") | programs
 
-    return _with_model(setting, project, script, variables, 60 * setting.minutes)
+    return with_model(setting, project, script, variables, 60 * setting.minutes)
 
 
 def coverup(setting, project, modules):
@@ -144,7 +144,7 @@ def coverup(setting, project, modules):
         **on_path(environment(setting.folder, "coverup")),
     }
     script = shlex.join([*command, "--log-file", "tests/coverup.log"])
-    return _with_model(setting, project, script, lambda temp: variables, 60 * setting.minutes)
+    return with_model(setting, project, script, lambda temp: variables, 60 * setting.minutes)
 
 
 def pynguin(setting, project, modules):

@@ -1,0 +1,1 @@
+"""`fix`: work until a checker is clean. `fixing.py` has the whole way."""

@@ -1,0 +1,57 @@
+"""What is refused before any run, since neither the checker nor the tests need notice it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from local_coding_slm.languages.annotations import signatures_of
+from local_coding_slm.languages.document import Document
+from local_coding_slm.languages.imports import imported_names
+from local_coding_slm.languages.outline import Part
+from local_coding_slm.languages.table import PYTHON
+from slm_console.fix.spots import Spot
+from slm_console.verify.silencing import new_evasion
+
+OTHER_FILES = "which needs a change in other files"
+
+
+def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str], task: str) -> Iterator[str]:
+    """Both documents are of the spot's excerpt."""
+    yield from filter(None, [new_evasion(spot.path, old.text, new.text)])
+    left = Counter(part.name for part in new.definitions)
+    for part in old.definitions:
+        if not left[part.name] and not _is_dead(spot, old, part):
+            yield f"it removes or renames {part.name}, {OTHER_FILES}"
+    docstrings = [sum(token.role == "docstring" for token in each.tokens) for each in (old, new)]
+    if docstrings[1] < docstrings[0]:
+        yield "it displaces a docstring"
+    if old.language is PYTHON and not task:
+        parameters = {each.name: list(each.slots) for each in signatures_of(new)}
+        for each in signatures_of(old):
+            is_public = not re.fullmatch(r"_\w*[^_]", each.short_name)
+            if is_public and parameters.get(each.name, list(each.slots)) != list(each.slots):
+                yield f"it changes the parameters of {each.name}, {OTHER_FILES}"
+    if matches := [finding.message for finding in spot.findings if finding.is_match]:
+        yield from _evasions_of_a_search(old, new, " ".join(matches), [line for line in imports if line not in task])
+
+
+def _is_dead(spot: Spot, old: Document, part: Part) -> bool:
+    """The checker names it, nothing in its file does, and no other file can."""
+    name, whole = part.short_name, spot.draft.document
+    is_named = any(re.search(rf"\b{re.escape(name)}\b", finding.message) for finding in spot.findings)
+    is_private = name.startswith("_") if old.language is PYTHON else not re.match("export|pub", old.text[part.head :])
+    is_unused = whole is not None and name not in imported_names(whole)
+    return is_named and is_private and is_unused and len(re.findall(rf"\b{re.escape(name)}\b", spot.draft.text)) == 1
+
+
+def _evasions_of_a_search(old: Document, new: Document, matched: str, imports: Sequence[str]) -> Iterator[str]:
+    """A search sees only spelling, so the same call under another name would satisfy it."""
+    unwrapped = [
+        [token.text for token in each.tokens if token.text not in "()" and token.role != "block"] for each in (old, new)
+    ]
+    if unwrapped[0] == unwrapped[1]:
+        yield "it changes only the layout"
+    for line in imports:
+        named = re.fullmatch(r"(?:from (\S+) )?import (\S+)( as \w+)?", line)
+        if named and (named[1] or named[3]) and f"{'.'.join(filter(None, named.group(1, 2)))}" in matched:
+            yield f"it only gives the old call another name, with `{line}`"

@@ -1,0 +1,117 @@
+"""The kind of job that a round of `fix` is: one request a spot."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+
+from local_coding_slm.backends.base import Message
+from local_coding_slm.calls.budget import answer_cap, estimate_tokens
+from local_coding_slm.edits.prompts import fenced
+from local_coding_slm.jobs.job import Candidate, Finding, Outcome, Prompt, Reply, Verdict
+from local_coding_slm.jobs.kinds.excerpt import lines_of
+from local_coding_slm.jobs.loop import heated
+from local_coding_slm.languages.table import language_of
+from local_coding_slm.workspace.selectors import Lines
+from slm_console.fix.drafts import Fix
+from slm_console.fix.placing import shifted
+from slm_console.fix.reading import fix_in
+from slm_console.fix.signatures import Signatures
+from slm_console.fix.spots import Spot
+from slm_console.running.reports.checkers.checker import Diagnostic
+from slm_console.running.reports.checkers.ruff import worked_example
+
+_BRIEF = (
+    "You fix code. Reply with one code block that holds the fixed lines, and any import that they need. "
+    "Keep the behaviour. Add no comment and no explanation."
+)
+_PLAIN_EXAMPLE = (
+    "Use `is not None` to compare with None",
+    "if name != None:\n    greet(name)",
+    "if name is not None:\n    greet(name)",
+)
+_LINES_ABOVE, _LINES_BELOW, _MOST_FINDINGS, _LONGEST_LINE = 12, 4, 6, 300
+_SPARE_TOKENS = 80
+
+
+class Questions:
+    def __init__(self, signatures: Signatures, task: str, seed: int) -> None:
+        self._signatures, self._task, self._seed = signatures, task, seed
+        self.fixes: dict[Spot, Fix] = {}
+        # Reading takes the processor alone, and side by side it would parse each file many times.
+        self._one_at_a_time = threading.Lock()
+
+    def settle_the_evident(self, spots: Sequence[Spot]) -> dict[Spot, Outcome]:
+        """The signatures whose types the code itself shows. Asking could give no other answer."""
+        known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
+        return {spot: Outcome(self._taken(spot, fix)) for spot, fix in known.items() if fix}
+
+    def groups(self, units: Sequence[Spot], window: int, attempt: int) -> Iterable[Sequence[Spot]]:
+        return ([unit] for unit in units)
+
+    def prompt(self, group: Sequence[Spot], window: int, earlier: Sequence[Outcome]) -> Prompt:
+        (spot,) = group
+        with self._one_at_a_time:
+            prompt = self._signatures.prompt(spot, window) if spot.wants_types else self._for_lines(spot, window)
+        return heated(prompt, spot.attempt, self._seed) if spot.attempt else prompt
+
+    def read(self, group: Sequence[Spot], reply: Reply) -> Sequence[Verdict]:
+        (spot,) = group
+        with self._one_at_a_time:
+            fix = self._signatures.read(spot, reply) if spot.wants_types else fix_in(spot, reply, self._task)
+        return [self._taken(spot, fix)]
+
+    def _taken(self, spot: Spot, fix: Fix | Finding) -> Verdict:
+        if isinstance(fix, Finding):
+            return fix
+        self.fixes[spot] = fix
+        return Candidate("")
+
+    def _for_lines(self, spot: Spot, window: int) -> Prompt:
+        language = language_of(spot.path)
+        fence = language.fences.split()[0] if language else ""
+        first = spot.findings[0]
+        example = worked_example(first.code) if fence == "python" else None
+        problem, wrong, right = (first.message, *example) if example else _PLAIN_EXAMPLE
+        asked = _shown(spot, spot.asked)
+        lines = [f"Task: {self._task}"] * bool(self._task)
+        if (around := _around(spot)) != spot.asked:
+            lines += [f"For context, in {spot.path}:", fenced(_shown(spot, around), fence)]
+        lines += [*dict.fromkeys(_problems(spot, spot.findings[:_MOST_FINDINGS]))]
+        messages = [
+            Message("system", _BRIEF),
+            Message("user", f"Problem: {problem}\nFix these lines:\n{fenced(wrong, 'python')}"),
+            Message("assistant", fenced(right, "python")),
+            Message("user", "\n".join([*lines, "Fix these lines:", fenced(asked, fence)])),
+        ]
+        # A model that was asked for a statement may give its function.
+        most = estimate_tokens(asked) * 3 // 2 + estimate_tokens(_shown(spot, around)) + _SPARE_TOKENS
+        return Prompt(messages, min(most, answer_cap(window)))
+
+
+def _problems(spot: Spot, findings: Sequence[Diagnostic]) -> Iterator[str]:
+    """With no line numbers, which a small model cannot count."""
+    for finding in findings:
+        line = spot.draft.lines[min(finding.line, len(spot.draft.lines)) - 1].strip()[:_LONGEST_LINE]
+        if not finding.is_match:
+            place = f" in `{line}`" * (spot.asked.last > spot.asked.first)
+            yield f"Problem{place}: {finding.message.rstrip('.')}. {finding.advice[:_LONGEST_LINE]}".strip()
+
+
+def _around(spot: Spot) -> Lines:
+    document, part = spot.document, spot.part
+    whole = Lines(1, len(spot.excerpt.numbers))
+    if document and part:
+        whole = Lines(document.line_at(part.code_start), document.lines_of(part)[1])
+    first, last = max(whole.first, spot.asked.first - _LINES_ABOVE), min(whole.last, spot.asked.last + _LINES_BELOW)
+    return Lines(min(first, spot.asked.first), max(last, spot.asked.last))
+
+
+def _shown(spot: Spot, lines: Lines) -> str:
+    """Without the docstrings that have no finding: they cost tokens twice, and the product puts them back."""
+    document, hidden = spot.document, set[int]()
+    for token in document.tokens if document else ():
+        if document and token.role == "docstring":
+            own = set(range(document.line_at(token.start), document.line_at(token.end - 1) + 1))
+            hidden |= set() if own & spot.marked else own
+    text = lines_of(spot.excerpt.text)
+    shown = [text[number - 1] for number in lines.numbers if number not in hidden]
+    return "\n".join(shifted(document.language if document else None, shown, ""))

@@ -1,0 +1,176 @@
+"""`fix` from the command to the files, in the real sandbox."""
+
+import json
+
+import pytest
+
+from slm_console.running.reports.checkers.table import read_commands
+from tests.support.covering import run_command, write_project
+from tests.support.fixing import answering, run_fix
+
+TYPE_TEST = "def NAME(x):\n    return type(x) == int\n"
+RUFF = "ruff check --select E721,F,I"
+
+
+def function(name):
+    return TYPE_TEST.replace("NAME", name)
+
+
+def test_safe_fixes_cost_no_request_keep_the_bytes_around_them_and_are_undone(project, ollama):
+    before = b"import os\r\nimport sys\r\n\r\nprint('\xc3\xa9', f'x', sys.argv)\r\n"
+    (project / "a.py").write_bytes(before)
+
+    status, result = run_fix(project, "--check", RUFF)
+
+    assert (status, result["before"], result["after"], ollama.chats) == (0, 2, 0, [])
+    assert (project / "a.py").read_bytes() == before.replace(b"import os\r\n", b"").replace(b"f'", b"'")
+    assert "Behaviour was not checked" in result["notes"][0]
+    assert run_command(project, "undo", result["id"]).returncode == 0
+    assert (project / "a.py").read_bytes() == before
+
+
+def test_findings_outside_the_paths_are_counted_and_left(project, ollama):
+    write_project(project, {"src/a.py": function("inner"), "tools/b.py": function("outer")})
+    ollama.default = answering({"inner": "return type(x) is int"})
+
+    status, result = run_fix(project, "src", "--check", RUFF, "--no-apply")
+
+    assert (status, result["before"], result["after"], result["files"]) == (0, 2, 1, ["src/a.py"])
+    assert [(each["path"], each["line"], each["reason"]) for each in result["left"]] == [
+        ("tools/b.py", 2, "It is outside the paths given.")
+    ]
+    assert (project / "src/a.py").read_text() == function("inner")
+    assert run_command(project, "apply", result["id"]).returncode == 0
+    assert "is int" in (project / "src/a.py").read_text()
+
+
+def test_an_import_that_a_fix_brings_is_sorted_by_the_checker(project, ollama):
+    write_project(project, {"a.py": "import sys\n\n\ndef dump():\n    return json.dumps(sys.argv)\n"})
+    ollama.default = answering({"dump": "import json"})
+
+    assert run_fix(project, "--check", RUFF)[0] == 0
+    assert (project / "a.py").read_text().startswith("import json\nimport sys\n")
+
+
+def test_without_tests_a_module_must_still_import(project, ollama):
+    write_project(project, {"a.py": "def dump():\n    return jason.dumps(1)\n"})
+    ollama.default = answering({"dump": "import jason"})
+
+    status, result = run_fix(project, "--check", RUFF, "--attempts", "1")
+
+    assert (status, result["id"]) == (1, None)
+    assert "can no longer be imported" in result["left"][0]["reason"]
+
+
+def test_a_chain_of_checkers_shows_the_findings_of_each(project, ollama):
+    write_project(project, {"a.py": f"import os\n\n\n{function('one')}"})
+    ollama.default = answering({"one": "return type(x) is int"})
+
+    status, result = run_fix(project, "--check", "ruff check --select F && ruff check --select E721 | head -1")
+
+    assert (status, result["before"], result["after"]) == (0, 2, 0)
+
+
+@pytest.mark.long
+def test_a_type_that_breaks_a_caller_in_another_file_is_refused(project, ollama):
+    files = {
+        "a.py": "def half(x):\n    return x / 2\n\n\ndef twice(x, *rest):\n    return x * 2\n\n\n"
+        "def log():\n    print(1)\n",
+        "b.py": "import missing\nfrom a import half, twice\n\nhalf(1.5)\ntwice(1)\n",
+    }
+    write_project(project, files)
+    ollama.default = answering(
+        {
+            "half": ["x: Any\nreturn: float", "x: int\nreturn: float", "x: float\nreturn: float"],
+            "twice": "x: int\nreturn: int",
+        }
+    )
+
+    status, result = run_fix(project, "--check", "mypy --strict .")
+
+    heads = [line for line in (project / "a.py").read_text().split("\n") if line.startswith("def")]
+    assert heads == ["def half(x: float) -> float:", "def twice(x: int, *rest: object) -> int:", "def log() -> None:"]
+    assert (status, len(ollama.chats)) == (3, 4)
+    assert [(each["path"], each["reason"]) for each in result["left"]] == [
+        ("b.py", "It needs a change in another file.")
+    ]
+
+
+def test_a_search_that_finds_nothing_is_clean(project):
+    write_project(project, {"a.py": "x = 1\n"})
+
+    done = run_command(project, "fix", "--check", "grep -rn os.path .", "--task", "Use pathlib.")
+
+    assert (done.returncode, done.stdout) == (0, "The checker finds nothing.\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--check", "no-such-checker ."], "command not found"),
+        (["--check", "echo it broke; exit 1"], "it broke"),
+        (["--check", "ruff check --no-such-flag"], "--no-such-flag"),
+        (["--check", "grep -rn type nowhere", "--task", "Go."], "nowhere"),
+        (["--check", "grep -rl type .", "--task", "Go."], "path:line:text"),
+        (["--check", "grep -rn type ."], "--task"),
+        (["--check", "ruff check --select F --fix"], "rewrites a.py"),
+        (["--check", "ruff check {file}"], "{file}"),
+        (["--check", RUFF, "--run", "echo no runner; exit 2"], "no runner"),
+        (["b.py", "--check", RUFF], "b.py"),
+    ],
+)
+def test_what_cannot_be_judged_is_an_error_and_never_clean(project, ollama, arguments, words):
+    write_project(project, files := {"a.py": f"import os\n\n\n{function('one')}"})
+
+    done = run_command(project, "fix", *arguments)
+
+    assert (done.returncode, done.stdout, ollama.chats) == (1, "", [])
+    assert words in done.stderr
+    assert (project / "a.py").read_text() == files["a.py"]
+
+
+def test_what_is_left_is_listed_within_four_kilobytes(project, ollama):
+    write_project(project, {"a.py": "\n\n".join(function(f"f{number}") for number in range(80))})
+    ollama.default = "I cannot say."
+
+    done = run_command(project, "fix", "--check", RUFF, "--attempts", "1")
+
+    assert done.returncode == 1 and len(done.stdout.encode()) < 4096
+    assert "a.py\n  2: Use `is`" in done.stdout and "--json` lists them all" in done.stdout
+
+
+def test_a_password_that_a_search_finds_reaches_neither_the_model_nor_the_receipt(project, ollama):
+    write_project(project, {"db.py": 'DB_PASSWORD = "tulip-garden"  # old_api\n'})
+
+    done = run_command(
+        project, "fix", "--check", "grep -rn old_api .", "--task", "Say new_api.", "--json", "--attempts", "1"
+    )
+
+    assert len(json.loads(done.stdout)["left"]) == 1
+    assert "tulip-garden" not in done.stdout + json.dumps(ollama.chats)
+
+
+def test_without_a_host_the_safe_fixes_are_made_and_the_server_answers_the_rest(project, ollama, start_server):
+    write_project(project, {"a.py": f"import os\n\n\n{function('one')}"})
+    ollama.default = answering({"one": "return type(x) is int"})
+    arguments, cut_off = ["--check", "ruff check --select E721,F"], {"OLLAMA_BASE_URL": "http://127.0.0.1:9"}
+
+    status, result = run_fix(project, *arguments, **cut_off)
+    assert (status, result["after"]) == (3, 1)
+    start_server().call("local_result", id=next(project.glob(".slm/waiting/*.json")).stem)
+
+    assert run_fix(project, *arguments, **cut_off)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("uv run mypy src", ["uv run mypy --output=json src"]),
+        ("make mypy", ["make mypy"]),
+        ("mypy src | grep -v tests", ["mypy src | grep -v tests"]),
+        ("cd web && npx eslint . && tsc", ["cd web  &&  npx eslint --format=json . ", "cd web  &&  tsc"]),
+        ("grep -r 'a && mypy' src", ["grep -HnI -r 'a && mypy' src"]),
+    ],
+)
+def test_a_command_gains_only_the_flags_for_structured_output(command, scripts):
+    assert [each.script for each in read_commands(command)] == scripts

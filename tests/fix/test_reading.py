@@ -1,0 +1,167 @@
+"""From an answer, in whatever form, to the file that it makes."""
+
+from textwrap import dedent
+
+import pytest
+
+from local_coding_slm.calls.inputs import Source
+from local_coding_slm.jobs.job import Finding, Reply
+from slm_console.fix.culprits import culprits
+from slm_console.fix.drafts import Draft, revised
+from slm_console.fix.reading import fix_in
+from slm_console.fix.spots import spots_in
+from slm_console.running.reports.checkers.checker import Diagnostic
+
+FILE = '''\
+import os
+
+LIMIT = os.path.join("a", "b")
+DEPTH = os.path.join("c", "d")
+
+
+class Store:
+    @staticmethod
+    def place(folder, names=[]):
+        """Where it lies."""
+        # The first one wins.
+        for name in names:
+            if name != 'skip':
+                return os.path.join(folder, name)  # never a link
+        return None
+
+
+def other():
+    return os.getcwd()
+'''
+JOIN = "os.path.join(folder, name)"
+FIXED = FILE.replace(JOIN, "str(Path(folder) / name)").replace("import os\n", "import os\nfrom pathlib import Path\n")
+
+
+def fixed(answer, mark, text=FILE, path="m.py", *, is_match=False, message="Wrong.", is_cut=False):
+    """The file, or the reason for a refusal."""
+    draft = Draft(Source(path, text, inline=False), text)
+    line = next(number for number, line in enumerate(draft.lines, 1) if mark in line)
+    finding = Diagnostic(path, line, draft.lines[line - 1] if is_match else message, is_match=is_match)
+    (spot,) = spots_in(draft, draft.unit_at(line), [finding], 0)
+    fix = fix_in(spot, Reply(answer if "```" in answer else f"```\n{dedent(answer)}\n```", is_cut), "")
+    return fix.message if isinstance(fix, Finding) else revised(draft, [fix]).draft.text
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "return str(Path(folder) / name)",
+        "from pathlib import Path\nimport sys\n\nreturn str(Path(folder) / name)  # now with pathlib",
+        "if name != 'skip':\n    return str(Path(folder) / name)",
+        'def place(folder, names=[]):\n  for name in names:\n    if name != "skip":\n'
+        "      return str(Path(folder) / name)\n  return None",
+        f"It was:\n```python\nreturn {JOIN}\n```\nNow:\n```python\nreturn str(Path(folder) / name)\n```",
+        FIXED,
+        FIXED.replace("os.getcwd()", "0").replace('"a"', '"z"'),
+    ],
+)
+def test_each_form_of_answer_changes_only_the_finding_and_keeps_the_comments(answer):
+    assert fixed(answer, JOIN) == FIXED
+
+
+def test_a_docstring_stays_first_when_lines_are_added_below_the_head():
+    answer = """
+        def place(folder, names=None):
+            if names is None:
+                names = []
+            for name in names:
+                if name != 'skip':
+                    return os.path.join(folder, name)
+            return None"""
+    added = '"""Where it lies."""\n        if names is None:\n            names = []\n'
+
+    assert fixed(answer, "names=[]") == FILE.replace("=[]", "=None").replace('"""Where it lies."""\n', added)
+
+
+def test_a_line_outside_any_definition_is_taken_from_a_whole_file():
+    answer = FILE.replace('os.path.join("a", "b")', '"a/b"').replace('os.path.join("c", "d")', '"c/d"')
+
+    assert fixed(answer, "DEPTH") == FILE.replace('os.path.join("c", "d")', '"c/d"')
+
+
+def test_a_fix_may_be_an_import_alone():
+    text = "import os\n\n\ndef dump(row):\n    return json.dumps(row, os.sep)\n"
+
+    assert fixed("import json", "json.dumps", text) == text.replace("import os\n", "import os\nimport json\n")
+
+
+def test_an_import_goes_with_its_last_use():
+    text = "import os\nimport sys\n\n\ndef here():\n    return os.getcwd(), sys.argv\n"
+    expected = "import sys\nfrom pathlib import Path\n\n\ndef here():\n    return Path.cwd(), sys.argv\n"
+
+    assert fixed("return Path.cwd(), sys.argv", "getcwd", text) == expected
+
+
+def test_a_comment_is_the_fix_when_no_code_changes():
+    text = "def one():\n    return 1  # type: ignore\n"
+
+    assert fixed("return 1", "return", text) == "def one():\n    return 1\n"
+    assert fixed("return 1  # type: ignore[misc]", "return", text) == text.replace("ignore", "ignore[misc]")
+
+
+def test_a_file_that_no_grammar_reads_has_its_line_replaced():
+    text = "a: 1\nimage: old\nb: 2\n"
+
+    assert fixed("image: new", "old", text, "ci.yml", is_match=True) == "a: 1\nimage: new\nb: 2\n"
+
+
+def test_a_method_of_a_script_is_placed_in_its_class():
+    text = "class A {\n  // Why.\n  same(x) {\n    const y = 1;\n    return x == y;\n  }\n}\n"
+
+    assert fixed("same(x) {\n  const y = 1;\n  return x === y;\n}", "==", text, "a.js") == text.replace("==", "===")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (f"return {JOIN}  # noqa: PTH118", "only silences"),
+        ("from typing import Any, cast\nreturn cast(Any, folder) / name", "adds `Any`"),
+        ("try:\n    return folder / name\nexcept TypeError:\n    pass", "swallows"),
+        ("def place(folder, names=[]):\n    return None", "empties"),
+        ("return folder\nprint(name)", "can never run"),
+        ("return getattr(os.path, 'join')(folder, name)", "getattr"),
+        ("return glue(folder, name)", "`glue`, which nothing defines"),
+        ("from os.path import join\nreturn join(folder, name)", "another name"),
+        ("return os.path .join(folder, name)", "only the layout"),
+        (f"return {JOIN}", "changes nothing"),
+        ("return (folder /", "does not parse"),
+        (
+            "def place(folder):\n    for name in folder:\n        if name != 'skip':\n            return folder / name",
+            "parameters",
+        ),
+    ],
+)
+def test_an_answer_that_is_no_fix_is_refused(answer, reason):
+    assert reason in fixed(answer, JOIN, is_match=True)
+
+
+def test_a_type_may_not_be_dropped():
+    assert "drops the type" in fixed("def one(a):\n    return a + 1", "def", "def one(a: str):\n    return a + 1\n")
+
+
+def test_a_cut_answer_is_refused_though_it_parses():
+    assert "cut off" in fixed("```python\nreturn str(Path(folder))", JOIN, is_cut=True)
+
+
+def test_a_definition_may_go_only_if_no_other_file_can_use_it():
+    text = "const unused = 1;\nexport const shared = 2;\nconsole.log(3);\n"
+
+    assert fixed("", "unused", text, "a.js", message="'unused' is never used.") == text.partition("\n")[2]
+    assert "other files" in fixed("", "shared", text, "a.js", message="'shared' is never used.")
+
+
+@pytest.mark.parametrize(("hints", "most_runs"), [({}, 10), ({"a": [7], "b": [400], "c": [999]}, 3), ({"a": [8]}, 11)])
+def test_three_culprits_among_a_thousand_share_their_runs(hints, most_runs):
+    causes, runs = {"a": 7, "b": 400, "c": 999}, []
+
+    def failures_of(some):
+        runs.append(some)
+        return {name for name, cause in causes.items() if cause in some}
+
+    assert culprits(range(1000), dict.fromkeys(causes, ()) | hints, failures_of) == {7: "a", 400: "b", 999: "c"}
+    assert len(runs) <= most_runs
