@@ -1,6 +1,6 @@
 """What `cover` came to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from local_coding_slm.jobs.job import State
@@ -9,6 +9,7 @@ from slm_console.delegation.receipt import short, within_limit
 from slm_console.display import some_of
 
 _MOST_FILES, _MOST_ITEMS = 20, 5
+_THE_REST = "`jobs ID --json` has the rest."
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,21 @@ class CoverReceipt:
         lines = [*self._opening(), *self._table()]
         if self.proof:
             lines.append(f"The new tests caught {self.proof[1]} of {self.proof[0]} planted bugs.")
-        reasons: dict[tuple[str, str], list[str]] = {}
-        for failure in self.failed:
-            reasons.setdefault((failure.path, failure.reason), []).extend(filter(None, [failure.name]))
-        failures = [f"{path} {some_of(names, 3)}".strip() + f": {why}" for (path, why), names in reasons.items()]
         rest = [
             *map(short, self.notes[:_MOST_ITEMS]),
             *_section("Suspects, which may be bugs:", list(map(_suspicion, self.suspects))),
-            *_section("No new test for:", failures),
+            *self._left(),
         ]
-        return within_limit([*lines, *rest])
+        return within_limit([*lines, *rest], _THE_REST)
+
+    def _left(self) -> Iterator[str]:
+        """All of them, since an agent that is to do them would otherwise spend a turn on the list."""
+        reasons: dict[str, dict[str, list[str]]] = {}
+        for failure in self.failed:
+            reasons.setdefault(failure.reason, {}).setdefault(failure.path, []).extend(filter(None, [failure.name]))
+        for reason, paths in reasons.items():
+            yield short(f"No new test: {reason}")
+            yield from (short(f"- {path} {some_of(names)}") for path, names in paths.items())
 
     def _opening(self) -> list[str]:
         if not self.files:
@@ -130,5 +136,5 @@ def _suspicion(suspect: Suspect) -> str:
 
 
 def _section(heading: str, items: Sequence[str]) -> list[str]:
-    more = [f"- and {len(items) - _MOST_ITEMS} more; --json has them all"] * (len(items) > _MOST_ITEMS)
+    more = [f"- and {len(items) - _MOST_ITEMS} more. {_THE_REST}"] * (len(items) > _MOST_ITEMS)
     return [heading, *(f"- {short(item)}" for item in items[:_MOST_ITEMS]), *more] if items else []
