@@ -42,7 +42,7 @@ class ServerConnection:
             result = await self._session.call_tool(tool, dict(arguments))
             meta = (result.meta or {}).get(META_KEY, {})
             blocks = [block.text for block in result.content if isinstance(block, TextContent)]
-            error = _error(result, blocks)
+            error = _error(result, blocks, meta.get("for_person"))
             if not meta.get("running"):
                 pages += blocks[:1]
             if "next_offset" not in meta:
@@ -105,8 +105,9 @@ def _sole_cause(error: BaseException) -> BaseException:
     return error
 
 
-def _error(result: CallToolResult, blocks: list[str]) -> SlmError | None:
+def _error(result: CallToolResult, blocks: list[str], for_person: str | None) -> SlmError | None:
     if not result.is_error:
         return None
     fields = json.loads(blocks.pop(0))
-    return SlmError(Code(fields.pop("error")), fields.pop("message"), fields.pop("next"), details=fields)
+    code, message, step = (fields.pop(name) for name in ("error", "message", "next"))
+    return SlmError(Code(code), message, for_person or step, for_agent=step, details=fields)

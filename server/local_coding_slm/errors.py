@@ -29,7 +29,10 @@ class Code(StrEnum):
 
 
 class SlmError(Exception):
-    """A failure with its cause (`message`) and what to do about it (`next_step`)."""
+    """A failure with its cause (`message`) and what to do about it (`next_step`).
+
+    The step is worded for a person. `for_agent` takes its place in JSON, where an agent has another way out.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class SlmError(Exception):
         message: str,
         next_step: str,
         *,
+        for_agent: str = "",
         partial: str = "",
         details: Mapping[str, object] | None = None,
     ) -> None:
@@ -44,8 +48,10 @@ class SlmError(Exception):
         self.code = code
         self.message = message
         self.next_step = next_step
+        self.for_agent = for_agent
         self.partial = partial
         self.details = dict(details or {})
 
     def as_json(self) -> dict[str, object]:
-        return {"error": self.code.value, "message": self.message, "next": self.next_step, **self.details}
+        step = self.for_agent or self.next_step
+        return {"error": self.code.value, "message": self.message, "next": step, **self.details}

@@ -1,8 +1,10 @@
+import re
 import threading
 
 import pytest
 
 from local_coding_slm.config.settings import save_user_settings
+from slm_console.mcp_client import call_once
 from tests.support.scripted_ollama import Reply, answer, done, failure, token
 
 TOOL_CALL = {
@@ -134,3 +136,10 @@ def test_the_mode_command_reaches_a_running_server(server, cli):
     assert explain(server)[0].code == "delegation_paused"
     assert "the environment" in cli("mode", "local-first", env={"SLM_MODE": "local-only"}).stderr
     assert explain(server)[0].text
+
+
+async def test_a_person_gets_the_step_that_is_worded_for_them(ollama):
+    ollama.stop()
+    error = (await call_once("slm-check", "local_explain", {"task": "Explain x = 1."})).error
+    assert "yourself" in error.as_json()["next"]
+    assert error.next_step and not re.search("yourself|For the user", error.next_step)

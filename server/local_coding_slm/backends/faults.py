@@ -47,7 +47,7 @@ class _Known:
 _SEND_LESS = "Send fewer or smaller files, or {widen}."
 _SEE_LOG = "Try once more; if it happens again, read the server's log on the host."
 _LOOPED = "{tag} repeated itself in a loop, and was stopped."
-_LOOPS = "Do the work yourself, or try the strong model or a smaller task."
+_LOOPS = "Try the strong model or a smaller task, or do the work yourself."
 _KNOWN = (
     # First, and not quoted, because it holds the model's own text.
     _Known(

@@ -31,7 +31,7 @@ async def run_with_escalation(work: Work, pool: Pool, tier: Tier, recorder: Reco
         escalation = recorder.escalated(tier, target, failure.code.value)
         if target == "premium":
             repair = f" For the user: {failure.next_step}" if failure.code is Code.CONNECTION_FAILURE else ""
-            failure.next_step = f"Do this task yourself; do not send it here again.{repair}"
+            failure.for_agent = f"Do this task yourself; do not send it here again.{repair}"
             failure.details["escalation"] = escalation
             raise
     answer = await _attempt(work, pool, "strong", recorder)

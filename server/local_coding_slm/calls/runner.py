@@ -84,11 +84,7 @@ class CallRunner:
     async def _answer(self, recorder: Recorder, prepare: Prepare) -> Answer:
         async with self.pool() as pool:
             if pool.settings.mode == "premium-only":
-                raise SlmError(
-                    Code.DELEGATION_PAUSED,
-                    "The operator has paused delegation (mode premium-only).",
-                    "Do the work yourself. The operator resumes with `local-coding-slm mode local-first`.",
-                )
+                raise _paused("The operator has paused delegation (mode premium-only).", "work")
             tier, work = await prepare(pool.widest)
             return await run_with_escalation(
                 lambda model: work(replace(model, on_host=self._refuse_if_paused)), pool, tier, recorder
@@ -97,11 +93,7 @@ class CallRunner:
     def _refuse_if_paused(self, host_id: str) -> None:
         """A call may make requests for an hour, and the operator who pauses wants the host back now."""
         if self.settings.mode == "premium-only":
-            raise SlmError(
-                Code.DELEGATION_PAUSED,
-                "The operator paused delegation (mode premium-only) before this call was done.",
-                "Do the rest yourself. The operator resumes with `local-coding-slm mode local-first`.",
-            )
+            raise _paused("The operator paused delegation (mode premium-only) before this call was done.", "rest")
 
     async def aclose(self) -> None:
         await self._pool.aclose()
@@ -130,10 +122,16 @@ class _Watch:
         self._timer.cancel()
 
 
+def _paused(message: str, what: str) -> SlmError:
+    step = "The operator resumes with `local-coding-slm mode local-first`."
+    return SlmError(Code.DELEGATION_PAUSED, message, step, for_agent=f"Do the {what} yourself. {step}")
+
+
 def _internal(fault: Exception) -> SlmError:
     log.error("A call failed unexpectedly.", exc_info=fault)
     return SlmError(
         Code.HOST_ERROR,
         f"The server itself failed ({type(fault).__name__}).",
-        "Do the work yourself. The server's log in the client has the details, for a bug report.",
+        "Its log has the details, for a bug report.",
+        for_agent="Do the work yourself. The server's log in the client has the details, for a bug report.",
     )

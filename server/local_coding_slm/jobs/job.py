@@ -145,6 +145,8 @@ class Stop:
     reason: str
     next_step: str
     cause: SlmError | None = None
+    for_agent: str = ""
+    """As an SlmError's."""
 
 
 @dataclass

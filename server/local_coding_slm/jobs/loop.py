@@ -54,7 +54,7 @@ async def run_job(job: Job[U], *askers: Asker) -> Stop | None:
             except SlmError as error:
                 pace = Pace()
                 pace.requested(error)
-                return pace.stop or Stop(error.message, error.next_step, error)
+                return pace.stop or Stop(error.message, error.next_step, error, error.for_agent)
             stop = await _Round(job, asker, window).run(left)
     finally:
         for unit in job.units:
@@ -86,7 +86,7 @@ def finding_for(fault: Exception) -> Finding:
     """A refusal, or a fault of our own, fails the units that met it and no others."""
     if not isinstance(fault, SlmError):
         log.error("A unit of a job failed unexpectedly.", exc_info=fault)
-        fault = SlmError(Code.HOST_ERROR, f"The server itself failed ({type(fault).__name__}).", "Do it yourself.")
+        fault = SlmError(Code.HOST_ERROR, f"The server itself failed ({type(fault).__name__}).", "Please report it.")
     return Finding.of(fault, final=True)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from local_coding_slm.errors import Code, SlmError
 from local_coding_slm.jobs.job import Finding, Stop
 
-GO_ON = "Make the same call again: it does only what is missing or has changed."
+GO_ON = "The same call or command again does only what is missing or has changed."
 OUT_OF_TIME = Stop("Its time budget is used up.", GO_ON)
 
 # How many such faults in a row end a job. The slow ones cost minutes each; the quick ones can be bad luck.
@@ -30,12 +30,13 @@ class Pace:
         self._faults_in_a_row = self._faults_in_a_row + 1 if error and error.code in _PATIENCE else 0
         if error and self._faults_in_a_row >= _PATIENCE.get(error.code, 1) and not (self.stop and self.stop.cause):
             if error.code is Code.DELEGATION_PAUSED:
-                self.stop = Stop(
-                    error.message, f"{error.next_step} The same call then does only what is missing.", error
-                )
+                for_agent = f"{error.for_agent} The same call then does only what is missing."
+                self.stop = Stop(error.message, f"{error.next_step} {GO_ON}", error, for_agent)
             else:
                 reason = f"The host failed ({error.code}): {error.message}"
-                self.stop = Stop(reason, f"{GO_ON} For the user: {error.next_step}", error)
+                self.stop = Stop(
+                    reason, f"{error.next_step} {GO_ON}", error, f"{GO_ON} For the user: {error.next_step}"
+                )
 
     def first_answered(self, failure: Finding | None) -> None:
         """Later attempts say nothing of the job, since only its hard units get them."""

@@ -52,6 +52,8 @@ def page_reply(call_id: str, outcome: Answer | SlmError, offset: int, quirks: Qu
     page = _first_page(text[offset:], quirks.page_bytes)
     end = offset + len(page)
     meta: dict[str, object] = {"id": call_id}
+    if isinstance(outcome, SlmError) and outcome.for_agent:
+        meta["for_person"] = outcome.next_step
     if end < len(text):
         meta["next_offset"] = end
         rest = json.dumps({"id": call_id, "offset": end})

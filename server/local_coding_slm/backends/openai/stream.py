@@ -65,7 +65,8 @@ class ChatStream(AnswerStream):
         if self._reason == "repetition":
             raise looping(self.tag)
         if self._reason == "content_filter":
-            raise SlmError(Code.REFUSAL, f"The host's filter withheld the answer of {self.tag}.", "Do it yourself.")
+            message = f"The host's filter withheld the answer of {self.tag}."
+            raise SlmError(Code.REFUSAL, message, "Reword the task.", for_agent="Do it yourself.")
         if self._reason not in ("stop", "length") and not self._calls:
             raise truncated(f"the host ended it with {self.faults.quote(self._reason)}")
         text = "".join(self.pieces)

@@ -39,7 +39,8 @@ def batch_reply(
     counts = {"more_failed": len(failures) - len(failed), "not_done": batch.not_reached(), "reused": reused}
     summary |= {name: count for name, count in counts.items() if count}
     if stop:
-        summary |= {"stopped": clipped(stop.reason, _MESSAGE_BYTES), "next": clipped(stop.next_step, _MESSAGE_BYTES)}
+        step = stop.for_agent or stop.next_step
+        summary |= {"stopped": clipped(stop.reason, _MESSAGE_BYTES), "next": clipped(step, _MESSAGE_BYTES)}
     made = [each.assembled for each in files if each.change and each.assembled]
     notes = _offer(patch, made, folders) if patch else ["No patch was saved: no file was changed."]
     if counts["more_failed"]:
@@ -54,7 +55,7 @@ def exit_code(summary: Mapping[str, Any]) -> int:
     return _PARTLY_DONE if summary["changed"] or summary["unchanged"] else 1
 
 
-def in_words(summary: Mapping[str, Any]) -> Iterator[str]:
+def in_words(summary: Mapping[str, Any], stop: Stop | None, unfinished: int) -> Iterator[str]:
     failed = len(summary["failed"]) + summary.get("more_failed", 0)
     not_done = f", {summary['not_done']} not done" if "not_done" in summary else ""
     counts = f"{summary['changed']} changed, {summary['unchanged']} unchanged, {failed} failed{not_done}"
@@ -62,11 +63,13 @@ def in_words(summary: Mapping[str, Any]) -> Iterator[str]:
     for entry in summary["failed"]:
         name = "::".join(filter(None, [entry["path"], entry.get("unit")]))
         yield " ".join(f"- {name} ({entry['error']}) {entry.get('message', '')}".split())
-    yield "Units: {done} done, {not_needed} not needed, {failed} failed.".format(**summary["units"])
+    units = summary["units"] | {"failed": summary["units"]["failed"] - unfinished}
+    rest = f", {unfinished} not done" * bool(unfinished)
+    yield "Units: {done} done, {not_needed} not needed, {failed} failed{rest}.".format(**units, rest=rest)
     if "reused" in summary:
         yield f"Files taken from an earlier, unfinished run: {summary['reused']}."
-    if "stopped" in summary:
-        yield f"Stopped: {summary['stopped']}\nNext: {summary['next']}"
+    if stop:
+        yield f"Stopped: {summary['stopped']}\nNext: {stop.next_step}"
 
 
 def _listed(failures: Sequence[tuple[Unit, Finding]]) -> list[dict[str, str]]:

@@ -151,7 +151,7 @@ class BatchWork:
         summary, notes = batch_reply(record.id, batch, patch, stop, self._settings.folders)
         notes = [narrowing_note(self._narrowed), *notes] if self._narrowed else notes
         record.result, record.exit_code = summary | {"notes": "\n".join(notes)}, exit_code(summary)
-        record.text = "\n".join([*in_words(summary), *notes])
+        record.text = "\n".join([*in_words(summary, stop, batch.progress.unfinished), *notes])
         return Answer(json.dumps(summary, ensure_ascii=False), tuple(notes))
 
     def _save(self, batch: Batch, stop: Stop | None) -> Patch | None:
