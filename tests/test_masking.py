@@ -15,6 +15,7 @@ def mask(monkeypatch):
     ("text", "masked"),
     [
         ("ssh operator@rack", "ssh <user>@<name>"),
+        ("ada@one.example.org, root@[::1] and nas.lan", "<name>@<name>, <name>@[::1] and <name>"),
         ("RACK-two.example.net:22", "<name>:22"),
         ("on desk-7, that is desk-7.lan.example.", "on <host>, that is <host>."),
         ("id_rack.pub on gpu, local and a.b+c", "id_<name>.pub on <name>, <name> and <name>"),

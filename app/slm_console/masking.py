@@ -3,7 +3,7 @@
 import getpass
 import re
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
@@ -11,9 +11,15 @@ from pathlib import Path
 _IPV4 = r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)"
 _IPV6 = r"(?<!\w)(?:[0-9a-f]{1,4}|(?=::))(?::[0-9a-f]{0,4}){2,7}(?:(?:\.\d{1,3}){3})?(?!\w)"
 _ADDRESS = re.compile(f"{_IPV6}|{_IPV4}", re.IGNORECASE)
+PRIVATE_HOST = re.compile(
+    r"(?<![\w.-])(?:[\w-]+\.)+(?:local|lan|home|internal|intranet|corp|localdomain|home\.arpa|ts\.net)(?![\w-]|\.\w)",
+    re.IGNORECASE,
+)
+# A login or a mail address, which may name a person and a machine that no profile knows.
+_LOGIN = re.compile(r"(?<![\w.+%-])[\w.+%-]+@(?:(?:[\w-]+\.)+[a-z]{2,}\b|(?=[\w\[:<]))", re.IGNORECASE)
 
 # The product's own words stay readable, even for a host that is called "local".
-_OWN_WORDS = r"local-coding-slm|local-first|local-only|localhost|local_[a-z]+|<(?:name|host|user|address)>"
+_OWN_WORDS = r"local-coding-slm|local-first|local-only|localhost|local_[a-z]+|<(?:name|host(?:-\d+)?|user|address)>"
 _ANY_HOME = r"(?:(?<![\w.])/home/|(?:\b[a-z]:)?[\\/]+Users[\\/]+)[^\\/\s:'\"`]+"
 
 
@@ -28,13 +34,17 @@ def addresses_in(text: str) -> Iterator[tuple[re.Match[str], IPv4Address | IPv6A
 
 
 class Mask:
-    """Replaces the given names, this machine's host and user name, non-loopback addresses and home paths."""
+    """Replaces the given names, this machine's host and user name, logins, non-loopback addresses and home paths.
 
-    def __init__(self, names: Iterable[str]) -> None:
+    Each of `hosts` gets its number, so that they can be told apart.
+    """
+
+    def __init__(self, names: Iterable[str], hosts: Sequence[str] = ()) -> None:
         machine = socket.gethostname()
         placeholders = dict.fromkeys(names, "<name>") | dict.fromkeys([machine, machine.partition(".")[0]], "<host>")
         with suppress(KeyError, OSError):
             placeholders[getpass.getuser()] = "<user>"
+        placeholders |= {name: f"<host-{number}>" for number, name in enumerate(hosts, 1)}
         # Addresses have their own rule, under which loopback stays.
         words = [name for name in placeholders if name.strip() and not _ADDRESS.fullmatch(name)]
         self._placeholders = {name.lower(): placeholders[name] for name in words}
@@ -50,12 +60,20 @@ class Mask:
         for match, address in reversed(list(addresses_in(text))):
             if not (address.is_loopback or address.is_unspecified):
                 text = f"{text[: match.start()]}<address>{text[match.end() :]}"
-        return self._pattern.sub(self._placeholder, text)
+        text = _LOGIN.sub(self._login, text) if "@" in text else text
+        return self._pattern.sub(self._placeholder, PRIVATE_HOST.sub(self._named, text))
+
+    def _login(self, match: re.Match[str]) -> str:
+        user, domain = match[0].split("@")
+        return f"{self._named(user)}@{domain and self._named(domain)}"
+
+    def _named(self, name: str | re.Match[str]) -> str:
+        return self._placeholders.get((name if isinstance(name, str) else name[0]).lower(), "<name>")
 
     def _placeholder(self, match: re.Match[str]) -> str:
         if match["home"]:
             return "~"
-        return match["own"] or self._placeholders.get(match["name"].lower(), "<name>")
+        return match["own"] or self._named(match)
 
 
 def _name_pattern(name: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
 from local_coding_slm.guard.url import is_private
-from slm_console.masking import addresses_in
+from slm_console.masking import PRIVATE_HOST, addresses_in
 
 ALLOW_MARKER = "slm: allow"
 Hits = Iterator[tuple[int, str]]
@@ -39,10 +39,6 @@ _NOT_MAIL_DOMAIN = re.compile(
 # Before a bracket it is a call, as in x@w.to(device), unless it ends as only an address or a person's name does.
 _MAIL_BEFORE_BRACKET = re.compile(r"\.(?:(?i:com|org|edu|gov)\(|(?:net|[a-z]{2})\([A-Z][a-z])")
 
-PRIVATE_HOST = re.compile(
-    r"(?<![\w.-])(?:[\w-]+\.)+(?:local|lan|home|internal|intranet|corp|localdomain|home\.arpa|ts\.net)(?![\w-]|\.\w)",
-    re.IGNORECASE,
-)
 _URL_HOST = re.compile(
     # After a scheme, or as Ollama's setting, which needs none; either way perhaps as a variable's default.
     r"(?:\bhttps?:(?:\\?/){2}(?:[^/\s\"'@]*@)?|\bOLLAMA_(?:BASE_URL|HOST)[\"']?\s*(?::\s*[\"']|=\s*[\"']?))"

@@ -88,8 +88,9 @@ def _turn_to(name: str | None) -> None:
         return
     # Invalid settings fail only the checks that need them.
     with suppress(SlmError):
-        if others := (settings := load_settings()).others:
-            warn(f"This checks {settings.host_id}. For {', '.join(host.name for host in others)}, pass --host NAME.")
+        settings = load_settings()
+        others = ", ".join(host.name for host in settings.others)
+        warn(f"This checks {settings.host_id}." + f" For {others}, pass --host NAME." * bool(others))
 
 
 def _show_progress(text: str) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Annotated, Self
@@ -19,6 +19,7 @@ from local_coding_slm.storage import locked, write_atomically
 from slm_console.display import GIB
 from slm_console.hosts.faults import HopError
 from slm_console.hosts.ssh.config import Destination, resolve_route
+from slm_console.masking import Mask
 
 KIND_WORDS: Mapping[HostKind, str] = {
     "local": "this machine",
@@ -139,6 +140,11 @@ def personal_names(folders: Folders) -> set[str]:
     """SSH host names, aliases and user names, as typed and as resolved. Loopback names tell nothing."""
     names = {name for host in load_profiles(folders) if host.ssh for name in _names(host.ssh, host.ssh_config)}
     return names - {"localhost", "127.0.0.1", "::1"}
+
+
+def personal_mask(folders: Folders, also: Iterable[str] = ()) -> Mask:
+    """The one for every screen and report. People name a profile after its machine."""
+    return Mask([*personal_names(folders), *also], [host.name for host in load_profiles(folders)])
 
 
 def route_digest(profile: HostProfile) -> str:

@@ -12,7 +12,7 @@ from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.reader import Journal
 from local_coding_slm.journal.records import Call, ServerRun
 from slm_console.hosts.health.watch import among
-from slm_console.hosts.profiles import load_profiles, personal_names
+from slm_console.hosts.profiles import personal_mask
 from slm_console.masking import Mask
 from slm_console.monitoring.hosts import HostView
 from slm_console.monitoring.live import SeenAnswers
@@ -38,7 +38,7 @@ class Activity:
     def why_no_calls(self) -> str:
         if self.set_aside:
             return f"The journal was damaged, so a new one began. The earlier calls are in {self.set_aside}."
-        return "No calls yet. Press 4 and then c to connect an agent, or b to start a batch yourself."
+        return "No calls yet. Press 4 and then c to connect an agent, or S to start a job yourself."
 
 
 class Monitor:
@@ -125,9 +125,7 @@ class Monitor:
                     look_at_patch(store, call.id)
 
     def mask(self) -> Mask:
-        # People name a profile after its machine.
-        folders = self.settings.folders
-        return Mask(personal_names(folders) | {host.name for host in load_profiles(folders) if host.kind != "local"})
+        return personal_mask(self.settings.folders)
 
     async def aclose(self) -> None:
         for host in self.hosts:

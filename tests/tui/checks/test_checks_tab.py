@@ -7,8 +7,10 @@ import pytest
 
 from local_coding_slm import PRODUCT
 from local_coding_slm.config.settings import load_settings, save_user_settings
+from local_coding_slm.journal.records import ServerRun
+from local_coding_slm.journal.writer import JournalWriter
 from local_coding_slm.mcp_server.routing import ROUTING_RULE
-from slm_console.acceptance.guides import CURSOR
+from slm_console.acceptance.guides import CURSOR, VSCODE
 from slm_console.acceptance.runner import kept_results
 from slm_console.hosts.choosing import add_host, edit_host, use_host
 from tests.support.client_homes import home  # noqa: F401
@@ -146,3 +148,17 @@ async def test_a_guided_checks_prompt_is_whole_on_a_small_screen(ollama):
     async with open_console("checks") as pilot:
         await go_to(pilot, 8)
         await sees(pilot, "Prompt to paste", "Use the local_generate_tests", "high))", "○ configured")
+
+
+async def test_a_guided_check_names_the_key_that_copies_and_drops_a_step_that_was_taken(ollama, slm_home):
+    async with open_console("checks", size=(160, 40)) as pilot:
+        await go_to(pilot, 8)
+        await pilot.press("enter")
+        await sees(pilot, "A8  ○ pending", f"Waiting: Run `{PRODUCT} connect vscode`", "(y copies it)")
+        await pilot.press("y")
+        assert pilot.app.clipboard == VSCODE.prompt
+        writer = JournalWriter(slm_home / "state", ServerRun(1, "", "", client=VSCODE.client.journal_names[0]))
+        writer.save_server()
+        await sees(pilot, "✓ server started")
+        assert "Next:" not in screen_text(pilot.app)
+    del writer

@@ -23,6 +23,7 @@ from slm_console.hosts.profiles import HostProfile, active_profile
 from slm_console.tui.checks import views
 from slm_console.tui.checks.connecting import connect_client
 from slm_console.tui.dialogs import Choose, Confirm, Prompt
+from slm_console.tui.host_card import host_name
 from slm_console.tui.keys import key
 from slm_console.tui.tab import Page
 
@@ -76,7 +77,6 @@ class ChecksTab(Page):
         return CHECKS[self._list.highlighted or 0]
 
     def compose(self) -> ComposeResult:
-        self._list.border_title = "Checklist"
         yield self._list
         yield self._pane
 
@@ -106,6 +106,7 @@ class ChecksTab(Page):
             self._list.replace_option_prompt(check.id, views.row(check, self._state(check)))
         passed = sum(result.status == "pass" for result in self._results.values())
         self._list.border_subtitle = f"{passed} of {len(CHECKS)} pass"
+        self._list.border_title = Content("Checks of ") + host_name(self.ui, self.ui.settings.host_id)
         check = self._selected
         doing = self._doing if self._state(check) == "running" else None
         self._pane.border_title = Content(f"{check.id} {check.title}")

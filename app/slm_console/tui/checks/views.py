@@ -28,7 +28,7 @@ def detail(
     sections = [
         [mark("running", ui.shown(doing or "running"))] if doing is not None else [],
         list(_prompt(guide)) if guide else [],
-        list(_result(ui, result, progress.likely_cause if progress else None)) if result else [],
+        list(_result(ui, result, progress)) if result else [],
         list(_stages(ui, progress)) if progress else [],
         list(_steps(guide)) if guide else [],
         [Content.styled(f"Passes when {check.passes_when}.", QUIET)],
@@ -37,17 +37,19 @@ def detail(
     return Content("\n\n").join(Content("\n").join(section) for section in sections if section)
 
 
-def _result(ui: ConsoleBase, result: Result, said_below: str | None) -> Iterator[Content]:
+def _result(ui: ConsoleBase, result: Result, progress: Progress | None) -> Iterator[Content]:
     by_operator = ", on the operator's word" if result.basis == "operator" else ""
-    yield Content.assemble(mark(result.status), (f"  {date_time(result.at)}{by_operator}", QUIET))
+    yield Content.assemble(
+        mark(result.status), ui.text(f"  {date_time(result.at)} on {result.host}{by_operator}", QUIET)
+    )
     for line in result.evidence.splitlines():
         status = _STATUS_OF_GLYPH.get(line[:1])
         # The current stages are shown below, so the stored ones are left out.
         if not line.startswith(STAGES_REACHED):
             yield Content.assemble(mark(status, ""), ui.text(line[2:])) if status else ui.text(line)
-    for step in result.next.splitlines():
-        if step != said_below:
-            yield Content.assemble(("Next: ", "bold"), ui.text(step))
+    # While the stages are followed they say what comes next, and the stored step may long have been taken.
+    if progress is None or result.status in ("fail", "skip"):
+        yield from (Content.assemble(("Next: ", "bold"), ui.text(step)) for step in result.next.splitlines())
 
 
 def _stages(ui: ConsoleBase, progress: Progress) -> Iterator[Content]:
