@@ -9,6 +9,7 @@ from slm_console.hosts.choosing import add_host, use_host
 from slm_console.hosts.forward.control import take_down
 from slm_console.hosts.profiles import load_profiles
 from tests.support.console import fill, open_console, screen_text, sees, selects, type_in
+from tests.support.ports import spare_port
 from tests.support.scripted_ollama import FAST, Reply
 from tests.support.scripted_openai import ScriptedOpenAi
 from tests.support.sshd import ALIAS, NVIDIA_SMI, PASSWORD, RemoteHost, script_program
@@ -20,6 +21,7 @@ CONNECTED = "✓ SSH → ✓ forward → ✓ Ollama → ✓ models → ✓ GPU"
 
 @pytest.fixture
 def remote(tmp_path, ollama, monkeypatch):
+    monkeypatch.setattr("slm_console.hosts.choosing.FORWARD_PORT", spare_port())
     monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
     host = RemoteHost(tmp_path / "host", ollama.port)
     script_program(host.programs, "nvidia-smi", NVIDIA_SMI)
@@ -82,6 +84,31 @@ async def test_opening_the_console_connects_and_t_stops_and_starts(remote):
         remote.kill()
         await sees(pilot, "Retry in")
         await sees(pilot, "sudo apt install openssh-server")
+
+
+async def test_the_working_forward_ends_only_once_the_other_host_has_logged_in(remote):
+    remote.start().choose()
+    config = remote.folder / "other_config"
+    config.write_text(remote.client_block("attic", User="nobody"))
+    way = {"ssh": "attic", "ssh_config": str(config), "local_port": remote.local_port, "remote_port": remote.far_port}
+    add_host(load_settings(), {"name": "attic", "kind": "ssh"} | way)
+
+    async def switch():
+        await pilot.press("enter")
+        await sees(pilot, "This ends the forward to downstairs")
+        await pilot.press("y")
+
+    async with open_console("hosts") as pilot:
+        await sees(pilot, CONNECTED)
+        first = remote.status.pid
+        await pilot.press("down")
+        await switch()
+        await sees(pilot, "attic is not in use")
+        assert (load_settings().host_name, remote.status.pid) == ("downstairs", first) and remote.answers()
+        config.write_text(remote.client_block("attic"))
+        await switch()
+        await sees(pilot, "Using attic", CONNECTED)
+        assert load_settings().host_name == "attic" and not remote.answers()
 
 
 async def test_a_form_with_a_mistake_keeps_what_was_typed(here):
@@ -194,7 +221,7 @@ async def test_the_form_finds_out_the_server_and_never_shows_its_key(here, other
     async with open_console("hosts", size=(160, 50)) as pilot:
         await pilot.press("n")
         await sees(pilot, "Add a host")
-        await fill(pilot, address=other_server.url, name="rack", api_key=KEY, slots=4, use="with the others")
+        await fill(pilot, address=other_server.url, name="rack", api_key=KEY, slots=4)
         assert KEY not in screen_text(pilot.app)
         await pilot.press("enter")
         await selects(pilot, "openai  0 of 4")

@@ -14,7 +14,7 @@ from slm_console.tui.base import ConsoleBase
 from slm_console.tui.dialogs import Confirm, Viewer
 from slm_console.tui.form import Form
 from slm_console.tui.hosts import form
-from slm_console.tui.hosts.connecting import bring_up_forwards
+from slm_console.tui.hosts.connecting import bring_up_forwards, logs_in
 from slm_console.tui.hosts.summary import step_lines
 
 
@@ -26,6 +26,7 @@ async def add_host(ui: ConsoleBase) -> None:
     if (added := await ui.push_screen_wait(dialog)) is None:
         return
     host, found = added
+    ui.look_again()
     ui.open_tab("hosts", host.name)
     if dialog.typed["use"] in (form.ALONE, form.BESIDE):
         others = _names_in_use(ui) if dialog.typed["use"] == form.BESIDE else []
@@ -85,10 +86,16 @@ async def _use(ui: ConsoleBase, names: Sequence[str], found: Sequence[str] = ())
     cut = [
         host.host_name for host in ui.settings.each_host() if host.host_kind == "ssh" and host.host_name not in names
     ]
-    if ui.activity.running and cut:
-        question = Confirm("Switch hosts", f"A request that is running on {', '.join(map(str, cut))} will break off.")
-        if not await ui.push_screen_wait(question):
+    if cut:
+        running = " A request that is running there will break off." * bool(ui.activity.running)
+        body = f"This ends the forward to {', '.join(map(str, cut))}.{running}"
+        if not await ui.push_screen_wait(Confirm(f"Use only {', '.join(names)}?", body, "Switch")):
             return
+    if any(host.name not in names and host.chain and host.chain.reachable for host in ui.hosts):
+        for name in (name for name in names if name not in before):
+            new = await ui.attempt(partial(find_profile, ui.settings.folders, name))
+            if new is None or (new.kind == "ssh" and not await logs_in(ui, name)):
+                return
     warnings = await ui.attempt(partial(choosing.use_host, ui.settings, *names))
     _changed(ui, warnings, " ".join([f"Using {', '.join(names)} from each server's next call.", *found]))
     if warnings is not None:

@@ -1,5 +1,6 @@
 """All that logs in to a host from the console, with its questions in dialogs."""
 
+import asyncio
 from collections.abc import Collection
 from functools import partial
 
@@ -7,6 +8,7 @@ from pydantic import SecretStr
 
 from local_coding_slm.config.settings import Settings
 from local_coding_slm.errors import SlmError
+from slm_console.hosts.choosing import beside_those_in_use
 from slm_console.hosts.discovery import correct_backend
 from slm_console.hosts.forward.control import bring_up, take_down
 from slm_console.hosts.forward.status import Question
@@ -48,6 +50,23 @@ async def _bring_up(ui: ConsoleBase, settings: Settings) -> None:
         ui.tell(f"{profile.name}: {status.fault.message}", "error")
     elif status.fallback:
         ui.tell(f"The system's ssh carries the forward to {profile.name}: {status.fallback}.")
+
+
+async def logs_in(ui: ConsoleBase, name: str) -> bool:
+    """Brings up the forward to a host that is not in use yet, while those in use go on working."""
+    folders = ui.settings.folders
+    try:
+        host = await asyncio.to_thread(beside_those_in_use, ui.settings, name)
+        ui.tell(f"Logging in to {name}…")
+        status = await bring_up(folders, host, partial(ask_in_dialog, ui, name))
+        if status.state == "up" and not status.ended:
+            return True
+        await asyncio.to_thread(take_down, folders, host)
+        why = status.fault.message if status.fault else "The login did not succeed."
+    except SlmError as error:
+        why = f"{error.message} {error.next_step}"
+    ui.tell(f"{name} is not in use, and the hosts in use stay as they were. {why}", "error")
+    return False
 
 
 async def toggle_forward(ui: ConsoleBase, host: HostView) -> None:

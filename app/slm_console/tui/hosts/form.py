@@ -34,7 +34,7 @@ def host_fields(host: HostProfile | None) -> list[Field]:
         Field("memory", "GPU memory", choices=("its own", _HALO)),
         Field("forward", "Forward", choices=("run it for me", _BY_HAND)),
     ]
-    return fields if host else [*fields, Field("use", "Use it", choices=(ALONE, BESIDE, "not yet"))]
+    return fields if host else [*fields, Field("use", "Use it", choices=(BESIDE, ALONE, "not yet"))]
 
 
 def typed_values(host: HostProfile) -> dict[str, str]:
