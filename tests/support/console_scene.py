@@ -21,6 +21,7 @@ from slm_console.hosts.health.watch import HostState
 from slm_console.monitoring.hosts import Sample
 from tests.support.big_journal import fill_journal
 from tests.support.console import FixedMonitor
+from tests.support.saved_jobs import save_job, unit_rows
 from tests.support.saved_patches import save_patch, write_files
 from tests.support.scripted_ollama import FAST, STRONG
 
@@ -64,6 +65,8 @@ _CHAIN = Chain(
     vram_total=16 * GIB,
     vram_used=9 * GIB,
     gpu_load=87,
+    gpu_celsius=71,
+    gpu_watts=148,
 )
 CHAINS = {
     "downstairs": _CHAIN,
@@ -103,6 +106,7 @@ def set_the_scene(state, project, in_use):
             kept = Fate("kept", 12, 12, 12 - number % 3, 60, call.chars_saved * 30)
             set_fate(journal, call.id, kept if number % 5 else Fate("unapplied", 12))
     _save_patches(state, project)
+    _save_jobs(state)
     for result in (
         Result("A1", "pass", "Both models are installed.", "", "observed", NOW, in_use[0]),
         Result("A2", "warn", "It is split.", "Lower the context.", "observed", NOW, in_use[0]),
@@ -173,3 +177,17 @@ def _save_patches(state, project):
     )
     for age, patch in enumerate(sorted(store.patches(), key=lambda patch: patch.id, reverse=True), 1):
         store.save(replace(patch, created=NOW - 300 * age))
+
+
+def _save_jobs(state):
+    common = {"folder": "/srv/shop", "ended_at": NOW - 3600}
+    shares = {"before": {"lines": 0.34, "branches": 0.21}, "after": {"lines": 0.86, "branches": 0.78}}
+    cover = {"result": shares, "exit_code": 3, "started_at": NOW - 5400, "arguments": ["cover", "src"]}
+    cover["text"] = "Added 214 passing tests for 103 functions: tests/test_cache.py and 10 more"
+    save_job(state, "c00000000007", "cover", unit_rows(120, NOW - 5400, 1800), **common | cover)
+    fix = {"result": {"before": 48, "after": 7}, "exit_code": 3, "started_at": NOW - 7200, "ended_at": NOW - 6600}
+    fix |= {"task": "Make mypy clean.", "text": "Findings went from 48 to 7."}
+    save_job(state, "c00000000008", "fix", unit_rows(40, NOW - 7200, 600), **common | fix)
+    batch = {"status": "stopped", "started_at": NOW - 9000, "ended_at": NOW - 8400, "task": "Annotate each function"}
+    batch["arguments"] = ["batch", "--only=annotations", "--", batch["task"], "src"]
+    save_job(state, "c00000000009", "batch", unit_rows(900, NOW - 9000, 600, ended=300), **common | batch)

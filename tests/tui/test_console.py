@@ -1,5 +1,5 @@
-import asyncio
 import importlib
+import re
 import threading
 
 import pytest
@@ -8,12 +8,15 @@ from local_coding_slm.config.settings import load_settings, save_user_settings
 from local_coding_slm.journal.records import Call, Exchange, ServerRun
 from local_coding_slm.journal.writer import JournalWriter
 from local_coding_slm.patches.store import PatchStore
+from slm_console.acceptance.report import report_text
+from slm_console.acceptance.runner import kept_results
 from slm_console.hosts.health.watch import HostState
 from slm_console.tui.app import TABS, ConsoleApp
 from slm_console.tui.keys import MEANINGS
 from tests.support.big_journal import fill_journal
 from tests.support.console import FixedMonitor, open_console, screen_text, sees
-from tests.support.console_scene import CHAINS
+from tests.support.console_scene import CHAINS, scripted_monitor, set_the_scene
+from tests.support.saved_jobs import save_job, unit_rows
 from tests.support.saved_patches import save_patch
 from tests.support.scripted_ollama import FAST, Reply
 from tests.support.waiting import eventually
@@ -77,14 +80,38 @@ async def test_help_and_the_palette_know_the_tabs_keys(ollama):
         await sees(pilot, "faults only")
 
 
-async def test_the_mask_hides_the_hosts_name(ollama, cli):
-    await asyncio.to_thread(cli, "host", "add", "attic-box", "--ssh", "me@attic-box.example", "--external-forward")
-    save_user_settings({"SLM_HOST_NAME": "attic-box", "SLM_HOST_KIND": "local", "OLLAMA_BASE_URL": ollama.url})
-    async with open_console() as pilot:
-        await sees(pilot, "attic-box")
+async def test_every_tab_and_the_report_mask_a_host_alike(slm_home, project, monkeypatch):
+    monkeypatch.chdir(project)
+    writer = set_the_scene(slm_home / "state", project, ["attic", "downstairs"])
+    async with open_console("checks", size=(160, 40), monitor=scripted_monitor()) as pilot:
+        await sees(pilot, "Checks of attic", " on attic")
         await pilot.press("z")
-        await sees(pilot, "masked")
-        assert "attic" not in screen_text(pilot.app)
+        await sees(pilot, "Checks of <host-2>", "<host-1> ✓ up")
+        for key, words in zip("12357", ("Latest", "96 tokens", "Models on", "Evaluations", "spills on"), strict=True):
+            await pilot.press(key)
+            await sees(pilot, words)
+            assert not re.search("attic|downstairs|garage", screen_text(pilot.app))
+    assert "Host: `<host-2>` (SSH, forward by hand; backend ollama)." in report_text(kept_results(project))
+    del writer
+
+
+async def test_a_spill_and_a_drop_raise_a_notice_a_badge_and_the_bell_and_stay_in_the_timeline(ollama, monkeypatch):
+    monkeypatch.setattr("slm_console.tui.app.SAMPLE_SECONDS", 0.2)
+    monkeypatch.setattr(ConsoleApp, "bell", lambda app: bells.append(app))
+    bells = []
+    async with open_console("jobs") as pilot:
+        await sees(pilot, "No jobs yet", "✓ Ollama")
+        ollama.loaded = [{"name": FAST, "size": 100 << 20, "size_vram": 72 << 20}]
+        await sees(pilot, f"▲ {FAST} spills on", "3 Hosts ●1")
+        header = screen_text(pilot.app).splitlines()[0]
+        assert "▲ spills" in header and "✓" not in header
+        ollama.stop()
+        await sees(pilot, "dropped.", "3 Hosts ●2")
+        ollama.start()
+        await sees(pilot, "is back.")
+        await pilot.press("N")
+        await sees(pilot, "Timeline", "spills on", "dropped.")
+        assert len(bells) == len(pilot.app.events) == 3 and "●" not in screen_text(pilot.app)
 
 
 async def test_settings_that_turn_invalid_are_shown_not_fatal(ollama, slm_home):
@@ -107,7 +134,7 @@ async def test_a_crash_report_holds_no_local_variables(ollama, capsys):
 
 def test_a_key_means_one_thing_everywhere():
     tabs = [getattr(importlib.import_module(f"slm_console.tui.{name}.tab"), f"{name.title()}Tab") for name in TABS]
-    moving = {"enter", "escape", "left", "right", "ctrl+p", *"123456"}
+    moving = {"enter", "escape", "left", "right", "ctrl+p", *"1234567"}
     bindings = [binding for node in (ConsoleApp, *tabs) for binding in node.BINDINGS if binding.key not in moving]
     assert {(binding.key, binding.description) for binding in bindings} == set(MEANINGS.items())
     assert len(set(MEANINGS.values())) == len(MEANINGS)
@@ -147,6 +174,7 @@ async def test_no_size_of_terminal_breaks_a_tab(use_hosts, slm_home, project):
     use_hosts({}, {}, {})
     fill_journal(slm_home / "state", 50)
     save_patch(PatchStore(slm_home / "state"), project, {"a.py": "a = '漢字'\n" * 30, "b.py": "b = 1\n"})
+    save_job(slm_home / "state", "c00000000001", "fix", unit_rows(30), result={"before": 9, "after": 2})
     async with open_console(size=(160, 50)) as pilot:
         for key, name in enumerate(TABS, 1):
             await pilot.press(str(key))

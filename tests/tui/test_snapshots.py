@@ -25,7 +25,11 @@ SCREENS = {
     "patches": ("patches", TWO, "file 1 of 10"),
     "patches-review": ("patches", TWO, "file 1 of 10", "enter right space", "9 ticked"),
     "patches-held": ("patches", TWO, "file 1 of 10", "down", "file 1 of 1 "),
-    "batch-form": ("patches", TWO, "file 1 of 10", "b", "New batch"),
+    "batch-form": ("patches", TWO, "file 1 of 10", "b", "New batch job"),
+    "jobs": ("jobs", TWO, "34% → 86%"),
+    "jobs-units": ("jobs", TWO, "34% → 86%", "down", "7 left", "enter down down", "Enter shows the attempts"),
+    "jobs-attempts": ("jobs", TWO, "34% → 86%", "enter down down enter", "Esc closes"),
+    "cover-form": ("jobs", TWO, "34% → 86%", "S", "Start a job", "enter", "New cover job"),
 }
 LOOKS = {
     "80x24-dark": ((80, 24), "textual-dark"),
@@ -62,7 +66,7 @@ def test_a_screen(stopped_clock, slm_home, project, snap_compare, monkeypatch, s
     save_user_settings({"OLLAMA_BASE_URL": None})
     writer = set_the_scene(slm_home / "state", project, in_use) if in_use else None
     app = ConsoleApp(scripted_monitor(), tab=tab)
-    app.drafts["batch"] = {"folder": "~/shop"}
+    app.drafts["batch"] = app.drafts["cover"] = {"folder": "~/shop"}
 
     async def drawn(pilot):
         app.theme = theme or app.theme

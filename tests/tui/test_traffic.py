@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from local_coding_slm.journal.records import Call, ServerRun
+from local_coding_slm.journal.records import Call, Part, ServerRun
 from local_coding_slm.journal.writer import JournalWriter
 from tests.support.batches import TASK, commenting, write_modules
 from tests.support.console import open_console, screen_text, sees, selected_row, selects, stops_seeing
@@ -220,3 +220,9 @@ async def test_an_empty_log_says_when_a_damaged_journal_was_set_aside(slm_home, 
     assert "journal was damaged" in (await asyncio.to_thread(cli, "log")).stderr
     async with open_console("traffic") as pilot:
         await sees(pilot, "The journal was damaged")
+
+
+async def test_a_small_screen_keeps_the_name_of_a_batchs_file(add_calls):
+    add_calls([1], files=1, parts=[Part(f"{'a_long_folder/' * 7}the_name.py", "changed")])
+    async with open_console("traffic") as pilot:
+        await sees(pilot, "/the_name.py")

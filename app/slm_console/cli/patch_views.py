@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from local_coding_slm.calls.inputs import plain
 from local_coding_slm.config.settings import load_folders
+from local_coding_slm.jobs.loop import NOT_REACHED
 from local_coding_slm.patches.apply import Outcome
 from local_coding_slm.patches.building import file_diffs
 from local_coding_slm.patches.commands import patch_command
@@ -61,7 +62,11 @@ def patch_lines(store: PatchStore, patch: Patch, *, brief: bool) -> list[str]:
     errors: dict[str, list[str]] = {}
     for path, error in patch.failed:
         errors.setdefault(error, []).append(path)
-    failed = [f"Failed: {some_of(paths, 5 if brief else len(paths))}: {error}" for error, paths in errors.items()]
+    failed = [
+        ("Not done" if error == NOT_REACHED.message else "Failed")
+        + f": {some_of(paths, 5 if brief else len(paths))}: {error}"
+        for error, paths in errors.items()
+    ]
     lines += _first(failed, _BRIEF_FILES // 2 if brief else len(failed), "errors")
     lines += [f"Unchanged: {some_of(patch.unchanged)}"] * bool(patch.unchanged)
     lines += patch.proofs if brief else (*patch.proofs, *patch.account)

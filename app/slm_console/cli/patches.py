@@ -105,6 +105,7 @@ def verify(
             cwd=Path.cwd(),
             on_progress=progress,
         )
+        store.keep_receipt(patch_id, receipt.lines())
     if as_json:
         print_json(receipt.as_json())
     else:

@@ -1,15 +1,17 @@
-"""The console: a status bar, six tabs, and the loops that keep them current."""
+"""The console: a status bar, seven tabs, and the loops that keep them current."""
 
 import asyncio
 import gc
 import importlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import work
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding
+from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import TabbedContent, TabPane
 
@@ -20,14 +22,19 @@ from slm_console.monitoring.monitor import Monitor
 from slm_console.tui.base import WIDE, ConsoleBase
 from slm_console.tui.dialogs import Choose, Confirm, Viewer
 from slm_console.tui.keys import help_text, key, palette_commands
+from slm_console.tui.marks import CAUTION
+from slm_console.tui.notices import timeline_lines
 from slm_console.tui.status_bar import StatusBar
 from slm_console.tui.tab import Page
 from slm_console.tui.widgets.footer import KeysFooter
 
-TABS = ("overview", "traffic", "hosts", "checks", "stats", "patches")
+if TYPE_CHECKING:
+    from slm_console.monitoring.timeline import Event, Timeline
+
+TABS = ("overview", "traffic", "hosts", "checks", "stats", "patches", "jobs")
 """The tab `name` is the class `NameTab` in `tui/name/tab.py`."""
 
-_ACTIVITY_SECONDS = 0.15
+_ACTIVITY_SECONDS, _JOBS_SECONDS = 0.15, 0.5
 _FATES_SECONDS = 30
 _MODES = {
     "local-first": "local-first    delegate; a broken answer escalates",
@@ -49,14 +56,16 @@ class ConsoleApp(ConsoleBase):
             Binding(str(number), f"open('{name}')", name.title(), show=False, tooltip=f"Open the {name.title()} tab")
             for number, name in enumerate(TABS, 1)
         ),
-        key("b", "batch", "Start a batch: one task for many files", show=False),
+        key("S", "start_job", "Start a job: cover, fix or a batch", show=False),
+        key("b", "start_job('batch')", "Start a batch: one task for many files", show=False),
+        key("N", "notices", "Show the timeline: jobs that ended, hosts that dropped, models that spilled", show=False),
         key("n", "new_host", "Add a host", show=False),
         key("r", "refresh", "Read everything on this tab again now", show=False),
         key("m", "mode", "Set the mode; servers obey it at their next call", show=False),
         key("z", "mask", "Hide names, addresses and home paths, for screenshots", show=False),
         Binding("ctrl+p", "command_palette", "Palette", show=False, priority=True, tooltip="Find any action by name"),
         key("question_mark", "help", "Explain this tab and its keys"),
-        key("q", "quit", "Close the console; servers and the forwards keep running"),
+        key("q", "quit", "Close the console; jobs, servers and the forwards keep running"),
     ]
 
     def __init__(self, monitor: Monitor | None = None, *, tab: str = TABS[0], companion: Companion | None = None):
@@ -68,6 +77,8 @@ class ConsoleApp(ConsoleBase):
         self._pages = TabbedContent(initial=tab)
         self._status_bar = StatusBar()
         self._sought = ""
+        self._timeline: Timeline | None = None
+        self._unseen: Counter[str] = Counter()
 
     def compose(self) -> ComposeResult:
         yield self._status_bar
@@ -81,6 +92,7 @@ class ConsoleApp(ConsoleBase):
         self._watch_hosts()
         self._watch_activity()
         self._watch_answers()
+        self._watch_jobs()
         self._watch_fates()
         if any(host.host_kind == "ssh" for host in self.settings.each_host()):
             from slm_console.tui.hosts.connecting import bring_up_forwards
@@ -107,10 +119,11 @@ class ConsoleApp(ConsoleBase):
             await event.pane.mount(self._tabs[name])
         self.front = self._tabs[name]
         self.front.entered()
+        self._set_badge(name, 0)
         self._point()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        on_a_tab_only = ("open", "batch", "new_host", "refresh", "mode", "mask", "help")
+        on_a_tab_only = ("open", "start_job", "notices", "new_host", "refresh", "mode", "mask", "help")
         return action not in on_a_tab_only or len(self.screen_stack) == 1
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -147,10 +160,15 @@ class ConsoleApp(ConsoleBase):
         if self.front:
             self.front.reload()
 
-    def action_batch(self) -> None:
-        from slm_console.tui.patches.requesting import start_batch
+    def action_start_job(self, command: str | None = None) -> None:
+        from slm_console.tui.jobs.starting import start_job
 
-        self.run_worker(start_batch(self))
+        self.run_worker(start_job(self, command))
+
+    def action_notices(self) -> None:
+        for name in list(self._unseen):
+            self._set_badge(name, 0)
+        self.push_screen(Viewer("Timeline", timeline_lines(self, None)))
 
     def action_new_host(self) -> None:
         from slm_console.tui.hosts.choosing import add_host
@@ -161,8 +179,8 @@ class ConsoleApp(ConsoleBase):
         self.run_worker(self._quit_after_asking())
 
     async def _quit_after_asking(self) -> None:
-        jobs = f"Closing the console stops {' and '.join(self.jobs)}."
-        if not self.jobs or await self.push_screen_wait(Confirm("Quit?", jobs, "Quit")):
+        stopped = f"Closing the console stops {' and '.join(self.at_work)}."
+        if not self.at_work or await self.push_screen_wait(Confirm("Quit?", stopped, "Quit")):
             self.exit()
 
     @work
@@ -181,8 +199,42 @@ class ConsoleApp(ConsoleBase):
     def _hosts_changed(self) -> None:
         if self.is_running:
             self._status_bar.show(self)
+            if self._timeline:
+                self._announce(self._timeline.of_hosts(self.hosts), self._timeline)
             if self.front:
                 self.front.hosts_changed()
+
+    def _announce(self, news: Sequence["Event"], timeline: "Timeline") -> None:
+        self.events = timeline.events
+        for event in news:
+            self.tell(event.words, event.severity)
+            self._set_badge(event.tab, (self._unseen[event.tab] + 1) * (event.tab != self.tab_name))
+        if news:
+            self.bell()
+
+    def _set_badge(self, name: str, count: int) -> None:
+        if count != self._unseen[name]:
+            self._unseen[name] = count
+            badge = Content.styled(f" ●{count}" if count else "", f"bold {CAUTION}")
+            self._pages.get_tab(name).label = Content(f"{TABS.index(name) + 1} {name.title()}") + badge
+
+    @work
+    async def _watch_jobs(self) -> None:
+        # The first screen does not wait for these imports.
+        await asyncio.to_thread(importlib.import_module, "slm_console.monitoring.timeline")
+        from slm_console.monitoring.jobs import JobsWatch
+        from slm_console.monitoring.timeline import Timeline
+
+        watch, timeline = JobsWatch(self.settings.folders.state), Timeline()
+        self._timeline = timeline
+        timeline.of_hosts(self.hosts)
+        while True:
+            before, self.jobs = self.jobs, await asyncio.to_thread(watch.look)
+            if self.is_running:
+                self._announce(timeline.of_jobs(self.jobs), timeline)
+                if self.front and (self.jobs != before or any(job.status == "running" for job in self.jobs)):
+                    self.front.jobs_changed()
+            await asyncio.sleep(_JOBS_SECONDS)
 
     @work
     async def _watch_hosts(self) -> None:

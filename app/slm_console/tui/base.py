@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.segment import Segments
 from rich.traceback import Traceback
@@ -17,6 +17,10 @@ from slm_console.masking import Mask
 from slm_console.monitoring.hosts import HostView
 from slm_console.monitoring.monitor import Activity, Monitor
 from slm_console.tui.widgets.notice import Notice, Severity
+
+if TYPE_CHECKING:
+    from local_coding_slm.jobs.records import JobRecord
+    from slm_console.monitoring.timeline import Event
 
 WIDE = 120
 """The least columns of a wide screen."""
@@ -32,9 +36,12 @@ class ConsoleBase(App[None]):
         self.notice = Notice()
         self.drafts: dict[str, Mapping[str, str]] = {}
         """What was last typed into a form, so that a second try starts from it."""
-        self.jobs: list[str] = []
+        self.at_work: list[str] = []
         """What closing the console would stop, in words."""
         self.activity = Activity()
+        self.jobs: list[JobRecord] = []
+        """The newest first."""
+        self.events: list[Event] = []
         self.mask: Mask | None = None
         self._look_again = asyncio.Event()
 
@@ -75,15 +82,15 @@ class ConsoleBase(App[None]):
             self.tell("There is nothing to copy.", "warning")
 
     @contextmanager
-    def job(self, words: str) -> Iterator[None]:
-        self.jobs.append(words)
+    def working_on(self, words: str) -> Iterator[None]:
+        self.at_work.append(words)
         try:
             yield
         finally:
-            self.jobs.remove(words)
+            self.at_work.remove(words)
 
     def report(self, error: SlmError) -> None:
-        self.tell(f"{error.message} {error.next_step}", "error")
+        self.tell(f"{error.message} {error.next_step}".strip(), "error")
 
     async def attempt(self, work: Callable[[], _Result]) -> _Result | None:
         """Run blocking work off the screen's thread. A failure is reported, and gives None."""
@@ -102,6 +109,8 @@ class ConsoleBase(App[None]):
     def look_again(self) -> None:
         """Take up changed settings and look at the host now, not at the next tick."""
         self.monitor.reload_settings()
+        with suppress(SlmError):
+            self.mask = self.mask and self.monitor.mask()
         self._look_again.set()
 
     def _fatal_error(self) -> None:

@@ -15,7 +15,7 @@ from textual.widgets import Input, Label, Static
 
 from local_coding_slm.errors import SlmError
 from slm_console.tui.dialogs import Dialog
-from slm_console.tui.marks import BAD, option
+from slm_console.tui.marks import BAD, option, quiet
 
 _Result = TypeVar("_Result")
 
@@ -105,6 +105,7 @@ class Form(Dialog[_Result | None]):
             return
         self._accepting = True
         self.typed = {name: entry.value.strip() for name, entry in self._inputs.items()}
+        self._problem.update(quiet("One moment…"))
         try:
             result = await asyncio.to_thread(self._accept, self.typed)
         except SlmError as error:

@@ -8,6 +8,7 @@ from local_coding_slm.backends.base import LoadedModel
 from slm_console.display import GIB, duration, one_line, size
 from slm_console.hosts.health.chain import Chain
 from slm_console.hosts.health.watch import HostState
+from slm_console.hosts.survey import sensor_words
 from slm_console.monitoring.hosts import HostView
 from slm_console.tui.base import ConsoleBase
 from slm_console.tui.charts import side_by_side
@@ -31,7 +32,7 @@ def health(ui: ConsoleBase, host: HostView) -> Content:
         return mark("fail", ui.shown(_FAULT_WORDS.get(chain.broken.name, f"{chain.broken.name} down")))
     if not chain.reachable:
         return mark("warn", ui.shown(f"tunnel {chain.tunnel}"))
-    if any(model.placement in ("split", "cpu") for model in chain.loaded):
+    if chain.spilling:
         return mark("warn", "spills" if any(model.placement == "split" for model in chain.loaded) else "on the CPU")
     return mark("ok", "up")
 
@@ -88,8 +89,9 @@ def slot_words(state: HostState) -> str:
 def _meters(state: HostState, width: int) -> list[Content]:
     chain, room = state.chain, max(width - _LABEL_WIDTH - _FIGURE_WIDTH - 1, 4)
     waiting = f", {state.queued} queued" if state.queued else " busy"
+    load = "N/A" if chain.gpu_load is None else f"{chain.gpu_load:.0f}%"
     rows = [
-        ("GPU", chain.gpu_load, 100, "N/A" if chain.gpu_load is None else f"{chain.gpu_load:.0f}%", GOOD),
+        ("GPU", chain.gpu_load, 100, f"{load} {sensor_words(chain.gpu_celsius, chain.gpu_watts)}".strip(), GOOD),
         ("VRAM", chain.vram_used, chain.vram_total, vram_words(chain), BUSY),
         ("Slots", state.busy, state.slots, slot_words(state) + waiting, WORK),
     ]

@@ -13,6 +13,7 @@ from slm_console.tui.tab import Page
 
 MEANINGS = {
     "a": "Apply",
+    "A": "Again",
     "b": "Batch",
     "c": "Connect",
     "C": "Capture",
@@ -28,6 +29,7 @@ MEANINGS = {
     "L": "Unload",
     "m": "Mode",
     "n": "New host",
+    "N": "Notices",
     "o": "Verdict",
     "p": "Patch",
     "P": "Pull",
@@ -35,6 +37,7 @@ MEANINGS = {
     "r": "Refresh",
     "R": "Run all",
     "s": "Send back",
+    "S": "Start",
     "t": "Tunnel",
     "T": "Tick all",
     "u": "Undo",

@@ -9,14 +9,14 @@ WORK = "#9d7bf0"
 """For speed and slots. The theme's accent is too near the colour of a warning."""
 
 _LOOKS = {
-    ("✓", GOOD): ("ok", "pass", "changed", "applied"),
+    ("✓", GOOD): ("ok", "pass", "changed", "applied", "done"),
     ("▲", CAUTION): ("warn", "held", "in part"),
     ("✗", BAD): ("fail", "failed", "error", "interrupted"),
     ("●", BUSY): ("running",),
     ("◆", BUSY): ("saved",),
     ("○", CAUTION): ("queued", "pending"),
     ("○", QUIET): ("waiting",),
-    ("■", QUIET): ("cancelled", "rejected"),
+    ("■", QUIET): ("cancelled", "rejected", "stopped"),
     ("←", QUIET): ("undone",),
     ("–", QUIET): ("skip", "unchanged"),
     ("?", QUIET): ("unknown",),
@@ -62,3 +62,13 @@ def counted(count: int, noun: str) -> str:
 def column(content: Content, width: int) -> Content:
     """Exactly `width` cells wide."""
     return content.truncate(width, ellipsis=True, pad=True)
+
+
+def ending(path: Content, width: int) -> Content:
+    """At most `width` cells. A path loses its beginning, since its end is the file's name."""
+    if path.cell_length <= width:
+        return path
+    start = len(path) - max(width - 1, 0)
+    while start < len(path) and path[start:].cell_length >= width:
+        start += 1
+    return quiet("…") + path[start:]

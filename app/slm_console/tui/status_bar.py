@@ -40,7 +40,7 @@ def _link(ui: ConsoleBase, host: HostView) -> list[Content]:
         [] if chain.tunnel == "none" else [mark("ok" if chain.tunnel == "up" else "warn", f"tunnel {chain.tunnel}")]
     )
     server = mark("ok", ui.shown(f"{chain.hops[2].name} {duration(chain.latency_ms)}"))
-    return [*tunnel, health(ui, host) if chain.broken else server]
+    return [*tunnel, health(ui, host) if chain.broken or chain.spilling else server]
 
 
 def _several(ui: ConsoleBase, hosts: list[HostView], room: int) -> Content:
@@ -50,7 +50,9 @@ def _several(ui: ConsoleBase, hosts: list[HostView], room: int) -> Content:
     up = sum(
         bool(host.chain and host.chain.reachable and not host.chain.broken and not host.stale_seconds) for host in hosts
     )
-    return mark("ok" if up == len(hosts) else "warn" if up else "fail", f"{up} of {len(hosts)} hosts up")
+    spilling = sum(bool(host.chain and host.chain.spilling) for host in hosts)
+    words = f"{up} of {len(hosts)} hosts up" + f", {spilling} off the GPU" * bool(spilling)
+    return mark("ok" if up == len(hosts) and not spilling else "warn" if up else "fail", words)
 
 
 def _mode(ui: ConsoleBase) -> Content:

@@ -30,7 +30,7 @@ class Page(Vertical, can_focus=True):
         self.focus()
 
     def point_at(self, name: str) -> None:
-        """Another tab has sent the user here, to see one call, patch or host."""
+        """Another tab has sent the user here, to see one call, patch, job or host."""
 
     def reload(self) -> None:
         """The user has asked for fresh data."""
@@ -43,6 +43,9 @@ class Page(Vertical, can_focus=True):
 
     def activity_changed(self) -> None:
         """`ui.activity` has changed while the tab is in front."""
+
+    def jobs_changed(self) -> None:
+        """`ui.jobs` has changed, or a job is running. Called up to twice a second while the tab is in front."""
 
     def time_passed(self) -> None:
         """Called several times a second while a call is open, or live text has come."""

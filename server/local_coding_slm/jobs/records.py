@@ -185,10 +185,18 @@ class JobRecords:
 
     def newest_first(self) -> list[JobRecord]:
         found = []
-        for path in self._folder.glob("*.json"):
+        for job_id in self.last_changes():
             with suppress(SlmError):
-                found.append(self.load(path.stem))
+                found.append(self.load(job_id))
         return sorted(found, key=lambda record: record.started_at, reverse=True)
+
+    def last_changes(self) -> dict[str, int]:
+        """When each record was last written."""
+        changes = {}
+        for path in self._folder.glob("*.json"):
+            with suppress(OSError):
+                changes[path.stem] = path.stat().st_mtime_ns
+        return changes
 
     def stop(self, job_id: str) -> None:
         try:

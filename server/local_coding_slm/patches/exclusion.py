@@ -23,27 +23,27 @@ _PATIENCE_SECONDS = 30
 
 
 @contextmanager
-def workspace_lock(workspace: Workspace) -> Iterator[None]:
+def workspace_lock(workspace: Workspace, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
     """On whole checkouts, since one workspace may lie inside another; in name order, so that no two wait forever."""
     with ExitStack() as stack:
         for folder in sorted({top_of(root) for root in (workspace.root, *workspace.other_roots) if root.is_dir()}):
             try:
-                if not _lock_folder(folder, stack):
+                if not _lock_folder(folder, stack, patience):
                     name = f"{PRODUCT}-{fingerprint(os.fsencode(os.path.normcase(folder)))[:16]}.lock"
-                    stack.enter_context(FileLock(Path(tempfile.gettempdir(), name), timeout=_PATIENCE_SECONDS))
+                    stack.enter_context(FileLock(Path(tempfile.gettempdir(), name), timeout=patience))
             except Timeout:
                 message = f"Another apply, verify or undo is at work in {folder}."
                 raise SlmError(Code.TIMEOUT, message, "Nothing was written. Try again when it has ended.") from None
         yield
 
 
-def _lock_folder(folder: Path, stack: ExitStack) -> bool:
+def _lock_folder(folder: Path, stack: ExitStack, patience: float) -> bool:
     """The folder's own lock needs no file, so a sandbox allows it. Windows and some network drives have none."""
     if sys.platform == "win32":
         return False
     import fcntl
 
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + patience
     try:
         handle = os.open(folder, os.O_RDONLY)
         stack.callback(os.close, handle)

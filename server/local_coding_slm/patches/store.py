@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cache
@@ -108,6 +108,18 @@ class PatchStore:
                     patch_id = path.name.partition(".")[0]
                     uses[patch_id] = max(uses.get(patch_id, 0), path.stat().st_mtime)
         return uses
+
+    def keep_receipt(self, patch_id: str, lines: Sequence[str]) -> None:
+        """What its last check came to, as plain text. A state folder that cannot be written fails no check."""
+        with suppress(OSError):
+            write_atomically(self._file(patch_id, "receipt"), "\n".join(lines).encode(errors="replace"))
+
+    def receipt(self, patch_id: str) -> tuple[float, str] | None:
+        """When the last check ended, and its words."""
+        with suppress(OSError):
+            path = self._file(patch_id, "receipt")
+            return path.stat().st_mtime, path.read_text("utf-8", "replace")
+        return None
 
     def mark_rejected(self, patch_id: str, rejected: bool) -> None:
         if rejected:

@@ -4,12 +4,15 @@ import sys
 
 import pytest
 
+from local_coding_slm.jobs.loop import NOT_REACHED
+from local_coding_slm.patches.apply import apply_patch
 from local_coding_slm.patches.problems import Problem
 from local_coding_slm.patches.store import PatchStore
-from tests.support.batches import TASK, commenting, write_modules
-from tests.support.console import fill, open_console, screen_text, sees, selects, type_in
+from local_coding_slm.patches.transaction import transaction
+from slm_console.monitoring.patches import read_review
+from tests.support.console import open_console, screen_text, sees, selects, stops_seeing
 from tests.support.saved_patches import picture, save_patch, write_files
-from tests.support.scripted_ollama import prompt_of
+from tests.support.scripted_ollama import Reply, prompt_of, token
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, eventually, until
 
@@ -54,7 +57,7 @@ async def test_some_files_are_applied_then_the_rest_and_all_are_undone(store, pr
         await pilot.press("enter")
         assert picture(project) == before, "the question defaults to No"
         await agree(pilot, "a", "Apply 2 of its 3 files?")
-        await selects(pilot, "✓ applied")
+        await selects(pilot, "▲ in part")
         await sees(pilot, "2 in")
         assert texts(project) == AFTER | {"b.py": BEFORE["b.py"]}
         await pilot.press("T")
@@ -167,6 +170,8 @@ async def test_a_failing_checks_output_stays_text_and_its_patch_is_taken_back(st
         await check_with(pilot, project, f"raise SystemExit({HOSTILE!r})")
         await sees(pilot, "Nothing is in", "[/x] [@click=app.quit]go[/]")
         assert "\x1b" not in screen_text(pilot.app)
+        await pilot.press("escape")
+        await sees(pilot, "Checked ")
     assert texts(project) == BEFORE
 
 
@@ -180,47 +185,69 @@ async def test_a_running_check_is_cancelled_and_guards_against_quitting(store, p
         await pilot.press("q")
         await sees(pilot, "stops the running check")
         await pilot.press("n", "x")
-        await eventually(lambda: not pilot.app.jobs)
+        await eventually(lambda: not pilot.app.at_work)
     assert texts(project) == BEFORE
 
 
-@pytest.mark.long
-async def test_a_person_starts_a_batch_reviews_it_and_sends_it_back(store, project, ollama):
-    write_modules(project, 2)
-    ollama.default = commenting
+async def test_a_checks_receipt_stays_and_what_it_left_out_is_not_ticked(store, project):
+    save_patch(store, project, AFTER)
+    apply_patch(store, "c1", only=["a.py", "c.py"])
+    store.keep_receipt("c1", ["The check passes. Kept 2 of 3 files.", "Taken back:", "- b.py: it fails the check"])
     async with open_console("patches") as pilot:
-        await sees(pilot, "No patches yet")
-        await pilot.press("b")
-        await sees(pilot, "New batch")
-        await fill(pilot, task=TASK)
-        await pilot.press("enter")
-        await sees(pilot, "A batch needs a task and files", TASK)
-        await fill(pilot, files="src/m000.py")
-        await pilot.press("down", "down", "down", "right", "enter")
-        await sees(pilot, "1 of 1 files", "The batch changes 1 file")
-        await pilot.press("6")
-        await sees(pilot, "only comments", "+ # Adds 0.")
-        ollama.default = lambda chat: commenting(chat).replace("# Adds 0.", "# Returns x.")
+        await selects(pilot, "▲ in part      2/3")
+        await sees(pilot, "Kept 2 of 3 files", "- b.py: it fails the check", "0 ticked · 2 in")
+        await pilot.press("a")
+        await sees(pilot, "No file is ticked")
+
+
+def test_a_write_reads_as_cut_short_only_once_nobody_is_at_work_on_it(store, project):
+    save_patch(store, project, AFTER)
+    with transaction(store, "c1", project) as work:
+        work.write({"a.py": b"a = 2\n"}, {"a.py": b"a = 1\n"}, finished=False)
+        during = read_review(store, "c1")
+    after = read_review(store, "c1")
+    assert (during.unfinished, during.being_written) == (False, True)
+    assert (after.unfinished, after.being_written) == (True, False)
+
+
+async def test_a_small_screen_keeps_a_files_name_and_tells_the_unfinished_from_the_failed(store, project):
+    left = [("x.py", "It does not parse."), ("y.py", NOT_REACHED.message), ("z.py", NOT_REACHED.message)]
+    save_patch(store, project, {f"{'a_long_folder/' * 7}the_name.py": "a = 1\n"}, failed=left)
+    async with open_console("patches") as pilot:
+        await selects(pilot, "▲ 1 failed ○ 2 not done")
+        await sees(pilot, "1 unit failed: x.py", "2 units not done: y.py, z.py", "/the_name.py ─", "/the_name.py new")
+
+
+async def test_the_filter_finds_a_patch_by_its_words_and_paths(store, project):
+    save_patch(store, project, AFTER, task="The first")
+    save_patch(store, project, {"a.py": "a = 3\n"}, patch_id="c2", task="The second")
+    async with open_console("patches") as pilot:
+        await selects(pilot, "The second")
+        await pilot.press("slash", *"bpy", "left", "left", ".", "enter")
+        await sees(pilot, "1 of 2 have “b.py”", "file 1 of 3")
+        await pilot.press("slash", *"nothing")
+        await stops_seeing(pilot, "file 1 of")
+        await pilot.press("escape")
+        await sees(pilot, "The first", "The second", "2 to review")
+
+
+async def test_of_a_large_patch_the_current_file_goes_back_and_errors_are_worded_for_a_person(store, project, ollama):
+    save_patch(store, project, {f"new/m{number:02}.py": f"x = {number}\n" for number in range(14)})
+    ollama.script(Reply([token("Half")]), "new/m01.py\n```python\nx = 100\n```")
+    async with open_console("patches", size=(160, 30)) as pilot:
+        await sees(pilot, "file 1 of 14")
+        await pilot.press("right", "s")
+        await sees(pilot, "Only new/m01.py will go back")
+        await pilot.press(*"more", "enter")
+        await sees(pilot, "The revision ended early")
+        assert "yourself" not in screen_text(pilot.app)
         await pilot.press("s")
         await sees(pilot, "Send it back")
-        type_in(pilot, "Say what it returns.")
-        await sees(pilot, "Say what it returns.")
         await pilot.press("enter")
-        await sees(pilot, "+ # Returns x.")
+        await sees(pilot, "The revision changes 14 files")
     revised, first = store.patches()
-    assert revised.parent == first.id and "Say what it returns." in prompt_of(ollama.chats[-1])
-
-
-@pytest.mark.long
-async def test_a_batch_that_is_refused_keeps_what_was_typed(store, ollama):
-    async with open_console("patches") as pilot:
-        await pilot.press("b")
-        await sees(pilot, "New batch")
-        await fill(pilot, task=TASK, files="'no such.py'")
-        await pilot.press("enter")
-        await sees(pilot, "The batch made no patch", "no such.py")
-        await pilot.press("b")
-        await sees(pilot, "New batch", "'no such.py'")
+    assert [each.after for each in revised.changes if each not in first.changes] == ["x = 100\n"]
+    assert "more" in prompt_of(ollama.chats[-1]) and "m02" not in prompt_of(ollama.chats[-1])
 
 
 @pytest.mark.long

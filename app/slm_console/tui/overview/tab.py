@@ -56,7 +56,7 @@ class OverviewTab(Page):
     BINDINGS = [
         Binding("enter", "enter", show=False),
         key("n", "app.new_host", "Add a host"),
-        key("b", "app.batch", "Start a batch: one task for many files"),
+        key("S", "app.start_job", "Start a job"),
     ]
 
     def compose(self) -> ComposeResult:

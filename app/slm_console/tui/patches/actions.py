@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +28,13 @@ _PROVE = (
     "Your command runs once more for each bug."
 )
 _RESULTS = {0: "All of the patch is in, and the check passes", 3: "Part of the patch is in, and the check passes"}
+
+
+async def undo(ui: ConsoleBase, store: PatchStore, patch_id: str, applied: Collection[str]) -> None:
+    consequence = f"It restores {some_of(sorted(applied)) or 'the files, if the patch is in'}."
+    agreed = await ui.push_screen_wait(Confirm("Undo this patch?", consequence, "Undo"))
+    if agreed and (done := await ui.attempt(partial(undo_patch, store, patch_id, cwd=Path.cwd()))):
+        ui.tell(f"Restored {counted(len(done.paths), 'file')}: {some_of(done.paths, 3)}")
 
 
 class PatchActions:
@@ -60,11 +67,7 @@ class PatchActions:
                 ui.tell(f"Applied {counted(len(applied.paths), 'file')}: {some_of(applied.paths, 3)}")
 
     async def undo(self, review: Review) -> None:
-        ui = self._ui
-        consequence = f"It restores {some_of(sorted(review.applied)) or 'the files, if the patch is in'}."
-        agreed = await ui.push_screen_wait(Confirm("Undo this patch?", consequence, "Undo"))
-        if agreed and (done := await ui.attempt(partial(undo_patch, self._store, review.patch.id, cwd=self._cwd))):
-            ui.tell(f"Restored {counted(len(done.paths), 'file')}: {some_of(done.paths, 3)}")
+        await undo(self._ui, self._store, review.patch.id, review.applied)
 
     async def reject(self, review: Review) -> None:
         ui = self._ui
@@ -89,7 +92,7 @@ class PatchActions:
         prove = has_tests and await ui.push_screen_wait(Confirm("Also prove that the tests can fail?", _PROVE, "Prove"))
         self._stop = stop = threading.Event()
         try:
-            with ui.job("the running check, and takes its patch back"):
+            with ui.working_on("the running check, and nothing is written"):
                 await self._check(review.patch.id, command, prove, stop, on_progress)
         finally:
             stop.set()
@@ -119,6 +122,7 @@ class PatchActions:
             verify_patch, self._store, patch_id, command, prove=prove, cwd=self._cwd, on_progress=on_progress, stop=stop
         )
         if receipt := await ui.attempt(work):
+            self._store.keep_receipt(patch_id, receipt.lines())
             words = "\n".join(receipt.lines())
             await ui.push_screen(Viewer(_RESULTS.get(receipt.exit_code, "Nothing is in"), words, copies=words))
 

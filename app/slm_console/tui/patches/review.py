@@ -9,7 +9,7 @@ from textual.content import Content
 from slm_console.display import one_line
 from slm_console.monitoring.patches import Review, state_of
 from slm_console.tui.base import ConsoleBase
-from slm_console.tui.marks import DOT, counted, mark, quiet
+from slm_console.tui.marks import DOT, counted, ending, mark, quiet
 from slm_console.tui.patches import views
 from slm_console.tui.patches.diff import DiffView
 from slm_console.tui.patches.layout import lay_out
@@ -35,6 +35,7 @@ class ReviewPane(Vertical):
         self.review: Review | None = None
         self._mask = ui.mask
         self._unticked: dict[str, set[str]] = {}
+        self._applied: dict[str, frozenset[str]] = {}
         self._evidence, self._files = Prose(id="evidence", hanging=2), Picker(id="files")
         self.diff = DiffView(ui.shown, self._file_row)
 
@@ -47,6 +48,10 @@ class ReviewPane(Vertical):
     @property
     def ticked(self) -> list[str]:
         return [path for path in self.waiting if path not in self._left_out]
+
+    @property
+    def current(self) -> list[str]:
+        return [self.review.files[self.diff.current].change.path] if self.review and self.review.files else []
 
     @property
     def _left_out(self) -> set[str]:
@@ -68,6 +73,10 @@ class ReviewPane(Vertical):
             self.diff.show(layout)
             self.call_after_refresh(self.diff.on_resize)
         self.review = review
+        if review and review.applied != self._applied.get(review.patch.id, frozenset()):
+            # What an apply or a check left out was left out for a reason, so it does not go in by a stray key.
+            self._applied[review.patch.id] = review.applied
+            self._unticked[review.patch.id] = set(self.waiting if review.applied else ())
         self.draw()
 
     def redraw(self) -> None:
@@ -81,7 +90,9 @@ class ReviewPane(Vertical):
         if review is None:
             return
         self._evidence.show(views.evidence_lines(ui, review))
-        title = DOT.join([mark(state_of(review.patch)), ui.text(one_line(review.patch.task) or review.patch.id)])
+        title = DOT.join(
+            [mark(state_of(review.patch, review.applied)), ui.text(one_line(review.patch.task) or review.patch.id)]
+        )
         entitle(self._evidence, title, quiet(f"{review.patch.id} · i tells more"))
         self._files.show_items(
             [file.change.path for file in review.files], lambda index: self._file_row(index, self._files.item_width)
@@ -90,9 +101,8 @@ class ReviewPane(Vertical):
         self._follow_diff()
 
     def tick(self) -> None:
-        if self.review and self.review.files:
-            self._left_out.symmetric_difference_update({self.review.files[self.diff.current].change.path})
-            self.draw()
+        self._left_out.symmetric_difference_update(self.current)
+        self.draw()
 
     def tick_all(self) -> None:
         left_out = self._left_out
@@ -124,7 +134,8 @@ class ReviewPane(Vertical):
         entitle(self._files, DOT.join([Content(counted(len(files), "file")), total]))
         ticks = [f"{len(self.ticked)} ticked"] * bool(waiting) + [f"{len(files) - waiting} in"] * (waiting < len(files))
         place = " · ".join([f"file {current + 1} of {len(files)}", *ticks, "←→ file"])
-        entitle(self.diff, self._ui.text(one_line(files[current].change.path)), Content(place))
+        path = self._ui.text(one_line(files[current].change.path))
+        entitle(self.diff, ending(path, max(self.diff.size.width - 4, 20)), Content(place))
 
     def _file_row(self, index: int, width: int) -> Content:
         if self.review is None or index >= len(self.review.files):

@@ -1,6 +1,7 @@
 """Every saved patch: read it, and decide."""
 
 import asyncio
+import importlib
 from contextlib import suppress
 from functools import partial
 
@@ -15,13 +16,13 @@ from slm_console.display import one_line
 from slm_console.monitoring.patches import Listed, list_patches, read_review
 from slm_console.tui.dialogs import Viewer
 from slm_console.tui.keys import key
-from slm_console.tui.marks import mark, quiet
+from slm_console.tui.marks import CAUTION, mark, quiet
 from slm_console.tui.patches import views
 from slm_console.tui.patches.actions import PatchActions
-from slm_console.tui.patches.requesting import revise
 from slm_console.tui.patches.review import ReviewPane
 from slm_console.tui.tab import Page
 from slm_console.tui.widgets.columns import table_heading
+from slm_console.tui.widgets.filter import Filter
 from slm_console.tui.widgets.panel import Panel, entitle
 from slm_console.tui.widgets.picker import Picker
 
@@ -51,12 +52,13 @@ class PatchesTab(Page):
         key("s", "revise", "Revise: tell the model in a sentence what should be different"),
         key("d", "on_patch('reject')", "Reject the patch; it can still be applied later"),
         key("u", "on_patch('undo')", "Restore the files as they were before the patch"),
+        key("slash", "filter", "Show only patches with these words in their task, paths, project or state", show=False),
         key("space", "tick", "Tick or untick the current file"),
         key("T", "tick_all", "Tick every file, or none", show=False),
         Binding("left", "file(-1)", "Previous file", show=False, priority=True, tooltip="Go to the previous file"),
         Binding("right", "file(1)", "Next file", show=False, priority=True, tooltip="Go to the next file"),
-        key("i", "inspect", "Read the task, each failed file's error, and the account by definition", show=False),
-        key("x", "cancel", "Stop the running check, and take its patch back", show=False),
+        key("i", "inspect", "Read the last check's receipt, each failed file's error, and the account", show=False),
+        key("x", "cancel", "Stop the running check; nothing is written", show=False),
         key("y", "copy", "Copy the diff", show=False),
         Binding("escape", "back", show=False),
     ]
@@ -72,17 +74,20 @@ class PatchesTab(Page):
         self._empty, self._checking = Panel("Patches", id="empty"), Panel(id="checking", boxed=False)
         self._empty.show(quiet("Reading the patches…"))
         self._list.display = self._pane.display = False
-        yield from (self._empty, self._list, self._pane, self._checking)
+        self._filter = Filter("Words in the task, paths, project, state or id")
+        yield from (self._filter, self._empty, self._list, self._pane, self._checking)
 
     def on_mount(self) -> None:
         self._keep_current()
 
     def entered(self) -> None:
-        self.action_back()
+        self._show_list()
         self._stale.set()
 
     def point_at(self, name: str) -> None:
         self._sought = name
+        self._filter.dismiss()
+        self._draw_list()
         self._stale.set()
 
     def reload(self) -> None:
@@ -119,7 +124,7 @@ class PatchesTab(Page):
                 sought, self._sought = self._sought, ""
                 self._list.pick(sought)
                 review, chosen = self._pane.review, self._list.chosen
-                if changed or chosen != (review and review.patch.id):
+                if changed or chosen != (review and review.patch.id) or (review and review.being_written):
                     await self._read_review(chosen)
                 if sought and sought == chosen:
                     self.on_picker_chosen()
@@ -134,7 +139,7 @@ class PatchesTab(Page):
         if had_none != (not self._listed):
             self._empty.display, self._list.display = not self._listed, bool(self._listed)
             if self.has_focus_within or self.has_focus:
-                self.action_back()
+                self._show_list()
 
     async def _read_review(self, patch_id: str | None) -> None:
         try:
@@ -147,20 +152,36 @@ class PatchesTab(Page):
         await self._pane.show(review)
 
     def _draw_list(self) -> None:
-        listed, picker = self._listed, self._list
+        listed, picker = [patch for patch in self._listed if self._filter.passes(patch.words)], self._list
         picker.show_items(
             [patch.id for patch in listed],
             lambda index: views.patch_row(self.ui, listed[index], picker.item_width),
             partial(table_heading, views.COLUMNS),
         )
         waiting = sum(patch.state in ("saved", "held") for patch in listed)
-        entitle(picker, Content("Patches"), Content(f"{waiting} to review · Enter reads · b new batch"))
+        found = f"{len(listed)} of {len(self._listed)} have {self._filter.label} · Esc clears"
+        hint = self.ui.text(found, CAUTION) if self._filter.words else None
+        entitle(picker, Content("Patches"), hint or Content(f"{waiting} to review · Enter reads · / filters"))
 
     def _say_checking(self, words: str) -> None:
         self._checking.display = bool(words)
         self._checking.show(mark("running", "Checking (x cancels): ") + self.ui.text(one_line(words)))
 
+    def action_filter(self) -> None:
+        if self._listed:
+            self._list.display = True
+            self._filter.open_above(self._list)
+
+    def on_input_changed(self) -> None:
+        self._draw_list()
+        self._stale.set()
+
     def action_back(self) -> None:
+        if not self._pane.has_focus_within:
+            self._filter.dismiss()
+        self._show_list()
+
+    def _show_list(self) -> None:
         self._list.display = bool(self._listed)
         (self._list if self._listed else self).focus()
 
@@ -181,21 +202,25 @@ class PatchesTab(Page):
 
     def action_inspect(self) -> None:
         if review := self._pane.review:
-            lines = [*views.evidence_lines(self.ui, review), Content(), *views.account_lines(self.ui, review)]
+            lines = [*views.evidence_lines(self.ui, review, None), Content(), *views.account_lines(self.ui, review)]
             self.app.push_screen(Viewer(f"Patch {review.patch.id}", lines))
 
     def action_apply(self) -> None:
         self.action_on_patch("apply", self._pane.ticked)
 
     def action_verify(self) -> None:
-        if self._pane.ticked != self._pane.waiting:
+        if self._pane.ticked != self._pane.waiting and self._pane.ticked:
             self.ui.tell("A check takes the whole patch, and keeps what passes. T ticks every file.", "warning")
         else:
             self.action_on_patch("verify", self._say_checking)
 
-    def action_revise(self) -> None:
+    async def action_revise(self) -> None:
+        # The server's code takes a while to import, which must not freeze the screen.
+        await asyncio.to_thread(importlib.import_module, "slm_console.tui.patches.revising")
+        from slm_console.tui.patches.revising import revise
+
         if self._pane.review:
-            self.app.run_worker(revise(self.ui, self._pane.review.patch))
+            self.app.run_worker(revise(self.ui, self._pane.review.patch, self._pane.ticked, self._pane.current))
 
     @work
     async def action_on_patch(self, name: str, *arguments: object) -> None:

@@ -4,10 +4,10 @@ from textual.content import Content
 
 from local_coding_slm.patches.building import FileDiff
 from slm_console.display import one_line, some_of
-from slm_console.monitoring.patches import Listed, Review
+from slm_console.monitoring.patches import Listed, Review, left_out
 from slm_console.tui.base import ConsoleBase
 from slm_console.tui.call_row import when
-from slm_console.tui.marks import BAD, CAUTION, GOOD, QUIET, counted, mark, quiet, tick_box
+from slm_console.tui.marks import BAD, CAUTION, GOOD, QUIET, column, counted, ending, mark, quiet, tick_box
 from slm_console.tui.widgets.columns import Column, table_row
 
 COLUMNS = (
@@ -15,11 +15,11 @@ COLUMNS = (
     Column("saved", 9, needs=100),
     Column("id", 13, needs=100),
     Column("project", 14, needs=130),
-    Column("files", 6, right=True),
+    Column("files", 8, right=True),
     Column("evidence", 27),
     Column("task"),
 )
-_ROOM_FOR_WORDS = 60
+_ROOM_FOR_WORDS, _RECEIPT_LINES = 60, 4
 
 
 def patch_row(ui: ConsoleBase, patch: Listed, width: int) -> Content:
@@ -27,6 +27,7 @@ def patch_row(ui: ConsoleBase, patch: Listed, width: int) -> Content:
         patch.problems and mark("fail", counted(patch.problems, "problem")),
         patch.removed and mark("warn", f"removes {patch.removed}"),
         patch.failed and mark("warn", f"{patch.failed} failed"),
+        patch.not_done and mark("waiting", f"{patch.not_done} not done"),
         patch.proofs and mark("ok", f"only {patch.only}" if patch.only else counted(patch.proofs, "proof")),
     ]
     cells = {
@@ -34,30 +35,39 @@ def patch_row(ui: ConsoleBase, patch: Listed, width: int) -> Content:
         "saved": quiet(when(patch.created)),
         "id": ui.text(patch.id, QUIET),
         "project": ui.text(one_line(patch.workspace.name)),
-        "files": Content(str(patch.files)),
+        "files": Content(f"{patch.applied}/" * (patch.state == "in part") + str(patch.files)),
         "evidence": Content(" ").join(each for each in evidence if each) or quiet("none"),
         "task": ui.text(one_line(patch.task)),
     }
     return table_row(COLUMNS, cells, width)
 
 
-def evidence_lines(ui: ConsoleBase, review: Review) -> list[Content]:
-    """What could do harm comes first."""
+def evidence_lines(ui: ConsoleBase, review: Review, receipt: int | None = _RECEIPT_LINES) -> list[Content]:
+    """What could do harm comes first. `receipt` is how many lines of the last check's are shown."""
     patch = review.patch
 
     def said(state: str, text: str, style: str = "") -> Content:
         return mark(state, "") + ui.text(one_line(text), style)
 
     lines = [said("fail", "An apply was cut short: a finishes it, and u takes it back.", BAD)] * review.unfinished
+    lines += [said("running", "Its files are being written.")] * review.being_written
     lines += [said("fail", "Held: it does not parse. s sends it back to the model.", BAD)] * (patch.state == "held")
     lines += [said("fail", str(problem), BAD) for problem in patch.problems]
     lines += [said("warn", f"Removes {', '.join(patch.removed)}", CAUTION)] * bool(patch.removed)
-    if patch.failed:
-        left_out = some_of([path for path, _ in patch.failed], 3)
-        lines.append(said("warn", f"{counted(len(patch.failed), 'unit')} failed: {left_out}", CAUTION))
+    lines += receipt_lines(ui, review)[:receipt]
+    for names, state, words in zip(left_out(patch), ("warn", "waiting"), ("failed", "not done"), strict=True):
+        lines += [said(state, f"{counted(len(names), 'unit')} {words}: {some_of(names, 3)}", CAUTION)] * bool(names)
     lines += [said("ok", proof) for proof in patch.proofs]
-    lines += [said("skip", "Nothing was proved of this patch. Read all of it.", QUIET)] * (not patch.proofs)
+    is_unproved = not patch.proofs and not review.receipt
+    lines += [said("skip", "Nothing was proved of this patch. Read all of it.", QUIET)] * is_unproved
     return lines
+
+
+def receipt_lines(ui: ConsoleBase, review: Review) -> list[Content]:
+    if review.receipt is None:
+        return []
+    first, *rest = review.receipt[1].split("\n")
+    return [Content.styled(f"Checked {when(review.receipt[0])}: ", "bold") + ui.text(first), *map(ui.text, rest)]
 
 
 def account_lines(ui: ConsoleBase, review: Review) -> list[Content]:
@@ -67,7 +77,7 @@ def account_lines(ui: ConsoleBase, review: Review) -> list[Content]:
         ("In", str(patch.workspace)),
         ("Revises", patch.parent or ""),
         ("Unchanged", some_of(patch.unchanged)),
-        *((f"Failed, {path}", error) for path, error in patch.failed),
+        *((f"Left out, {path}", error) for path, error in patch.failed),
     ]
     lines = [ui.text(f"{one_line(name)}: ", QUIET) + ui.text(one_line(value)) for name, value in facts if value]
     return [*lines, *(ui.text(one_line(line)) for line in patch.account)]
@@ -91,7 +101,4 @@ def file_row(ui: ConsoleBase, review: Review, file: FileDiff, ticked: bool, widt
     right = Content(" ").join(flag for flag in flags if flag)
     box = Content.styled(" in", f"bold {GOOD}") if path in review.applied else tick_box(ticked)
     room = max(width - right.cell_length - 6, 8)
-    # The end of a path tells more than its beginning.
-    name = ui.shown(one_line(path))
-    name = name if len(name) <= room else f"…{name[1 - room :]}"
-    return Content.assemble(box, " ", Content(name).truncate(room, pad=True), " ", right)
+    return Content.assemble(box, " ", column(ending(ui.text(one_line(path)), room), room), " ", right)

@@ -11,7 +11,7 @@ from slm_console.monitoring.live import speed_of
 from slm_console.tui.base import ConsoleBase
 from slm_console.tui.call_row import speed, whole_seconds
 from slm_console.tui.highlighting import Highlighted
-from slm_console.tui.marks import DOT, QUIET, counted, mark
+from slm_console.tui.marks import DOT, QUIET, counted, ending, mark
 from slm_console.tui.widgets.panel import entitle
 from slm_console.tui.widgets.prose import Prose
 
@@ -47,7 +47,9 @@ class AnswerPane(Prose):
             return
         figures = [counted(answer.tokens, "token")] if answer.tokens else []
         figures += [f"{speed(rate)} tokens/s"] if (rate := speed_of(answer)) else []
-        source = [which, answer.path, f"{answer.model} on {answer.host.removeprefix('http://')}"]
+        where, room = f"{answer.model} on {answer.host.removeprefix('http://')}", self.size.width - 4
+        path = ending(ui.text(one_line(answer.path)), max(room - len(which) - 3 * bool(which), 8)).plain
+        source = [which, path, where * (len(which + path + where) + 6 <= room or not path)]
         entitle(
             self,
             DOT.join([_state(ui, answer), *(Content.styled(each, "not bold $text") for each in figures)]),

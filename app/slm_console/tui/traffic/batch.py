@@ -10,7 +10,7 @@ from slm_console.tui.marks import BAD, BUSY, DOT, GOOD, QUIET, mark, meter, quie
 from slm_console.tui.widgets.columns import Column, table_row
 from slm_console.tui.widgets.picker import Picker
 
-_COLUMNS = (Column("state", 11), Column("file"), Column("host", 11))
+_COLUMNS = (Column("state", 11), Column("file", is_path=True), Column("host", 11))
 _WIDE = 50
 
 
@@ -46,7 +46,7 @@ class BatchFiles(Picker):
                 "file": ui.text(one_line(part.path)),
                 "host": ui.text(one_line(part.host or "").removeprefix("http://"), QUIET),
             }
-            narrow = Column("state", 1), Column("file"), Column("host", self.item_width // 4 + 1)
+            narrow = Column("state", 1), Column("file", is_path=True), Column("host", self.item_width // 4 + 1)
             return table_row(_COLUMNS if wide else narrow, cells, self.item_width)
 
         self.show_items([part.path for part in parts], row)

@@ -11,7 +11,6 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.widgets import Input
 
 from local_coding_slm.errors import SlmError
 from local_coding_slm.journal.reader import CallFilter
@@ -22,6 +21,7 @@ from slm_console.tui.tab import Page
 from slm_console.tui.traffic.actions import CallActions
 from slm_console.tui.traffic.call_log import CallLog
 from slm_console.tui.traffic.pane import CallPane
+from slm_console.tui.widgets.filter import Filter
 from slm_console.tui.widgets.panel import entitle
 from slm_console.tui.widgets.prose import fold
 
@@ -44,8 +44,6 @@ class TrafficTab(Page):
     """
     DEFAULT_CSS = """
     TrafficTab {
-        & #filter { display: none; }
-        & #filter.-open { display: block; }
         & CallLog { height: 1fr; min-height: 4; }
     }
     """
@@ -70,9 +68,8 @@ class TrafficTab(Page):
         self._detail: CallDetail | None = None
         self._stale = asyncio.Event()
         self._pane.display = False
-        yield Input(
-            placeholder="Words in the client, tool, model, host, task, paths or error", id="filter", compact=True
-        )
+        self._filter = Filter("Words in the client, tool, model, host, task, paths or error")
+        yield self._filter
         yield self._log
         yield self._pane
 
@@ -164,17 +161,13 @@ class TrafficTab(Page):
         self._want(replace(self._wanted, faults_only=not self._wanted.faults_only))
 
     def action_filter(self) -> None:
-        self.query_one(Input).add_class("-open").focus()
+        self._filter.open_above(self._log)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._want(replace(self._wanted, search=event.value.strip()))
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.input.remove_class("-open")
-        self._log.focus()
+    def on_input_changed(self) -> None:
+        self._want(replace(self._wanted, search=self._filter.words))
 
     def action_clear_filter(self) -> None:
-        self.query_one(Input).remove_class("-open").clear()
+        self._filter.dismiss()
         self._log.focus()
         self._want(CallFilter())
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from slm_console.tui.marks import column
+from slm_console.tui.marks import column, ending
 
 Cells = Mapping[str, Content]
 """By their column's title."""
@@ -21,6 +21,7 @@ class Column:
     right: bool = False
     most: int = 1000
     """The most that a column takes of what is left."""
+    is_path: bool = False
 
 
 def table_row(columns: Sequence[Column], cells: Cells, width: int) -> Content:
@@ -31,7 +32,8 @@ def table_row(columns: Sequence[Column], cells: Cells, width: int) -> Content:
         cell = cells.get(each.title, Content())
         if each.right:
             cell = cell.pad_left(max(each.width - 1 - cell.cell_length, 0))
-        parts.append(column(cell, each.width or min(left_over, each.most)))
+        room = each.width or min(left_over, each.most)
+        parts.append(column(ending(cell, room) if each.is_path else cell, room))
     return Content(" ").join(parts)
 
 

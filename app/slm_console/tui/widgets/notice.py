@@ -9,7 +9,7 @@ from textual.widgets import Static
 from slm_console.tui.marks import mark
 
 Severity = Literal["information", "warning", "error"]
-_STATES = {"information": "ok", "warning": "warn", "error": "fail"}
+STATES = {"information": "ok", "warning": "warn", "error": "fail"}
 _LEAST_SECONDS = 4
 _CHARACTERS_A_SECOND = 15
 
@@ -20,7 +20,7 @@ class Notice(Static):
 
     def say(self, message: str, severity: Severity) -> None:
         self.clear()
-        state = "running" if message.endswith("…") else _STATES[severity]
+        state = "running" if message.endswith("…") else STATES[severity]
         self.update(mark(state, "") + Content(message))
         self.display = True
         self._timer = self.set_timer(_LEAST_SECONDS + len(message) / _CHARACTERS_A_SECOND, self.clear)

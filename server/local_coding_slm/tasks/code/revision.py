@@ -1,5 +1,6 @@
 """Continuing from a saved patch: its files as it would leave them, against the same base."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import starmap
 
@@ -19,9 +20,9 @@ _ONLY: dict[str | None, Only] = {"comments": "comments", "annotations": "annotat
 
 
 def continued(
-    assignment: Assignment, patch: Patch, workspace: Workspace, most_files: int
+    assignment: Assignment, patch: Patch, workspace: Workspace, named: Collection[str], most_files: int
 ) -> tuple[Assignment, list[Change]]:
-    """With `files`, only those of the patch's files are revised; the others come back, to be carried over unchanged."""
+    """Of a large patch only the `named` files are revised; the others come back, to be carried over unchanged."""
     if patch.workspace != workspace.root:
         raise SlmError(Code.INVALID_INPUT, f"Patch {patch.id} was made for another workspace.", "Revise it from there.")
     for change in patch.changes:
@@ -35,7 +36,7 @@ def continued(
         message = f"Patch {patch.id} was not made under `only: {assignment.only}`, so a revision cannot prove that."
         raise SlmError(Code.INVALID_INPUT, message, "Leave `only` out, or apply the patch and make a new call.")
     sources = {source.path: source for source in assignment.sources}
-    chosen = [change for change in patch.changes if change.path in sources or set(change.sources[:1]) & sources.keys()]
+    chosen = [change for change in patch.changes if {change.path, *change.sources[:1]} & {*sources, *named}]
     revised = chosen if chosen and len(patch.changes) > most_files else list(patch.changes)
     if len(revised) > most_files:
         message = f"Patch {patch.id} has {len(revised)} files, and one call revises {most_files} at most."

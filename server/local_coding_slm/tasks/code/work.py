@@ -76,7 +76,8 @@ class WritingWork:
         if request.save or self._parent:
             assignment = replace(assignment, workspace=workspace())
         if self._parent:
-            assignment, self._carried = continued(assignment, self._parent, workspace(), MAX_FILES)
+            named = [file.path for file in request.files if file.path]
+            assignment, self._carried = continued(assignment, self._parent, workspace(), named, MAX_FILES)
         self._narrowed = None if request.only or self._parent else _narrowed(assignment)
         assignment = replace(assignment, only=assignment.only or self._narrowed)
         self._assignment = _described(assignment, recorder)
