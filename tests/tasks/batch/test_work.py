@@ -176,7 +176,7 @@ def test_when_the_host_fails_it_stops_asking_and_keeps_its_work(server, ollama, 
     write_modules(project, 30)
     ollama.default = lambda chat: commenting(chat) if len(ollama.chats) <= 3 else fault
     summary = batch(server).json
-    assert "host failed" in summary["stopped"] and "same call again" in summary["next"]
+    assert "host failed" in summary["stopped"] and "same call or command again" in summary["next"]
     assert (len(store.load(summary["id"]).changes), len(ollama.chats) < 50) == (3, True)
     ollama.default = commenting
     assert batch(server).json["changed"] == 30
