@@ -55,7 +55,7 @@ def slm_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     # The SDK is slow to import, so only where a test module has.
     if client := sys.modules.get("slm_console.mcp_client"):
-        monkeypatch.setattr(client, "product_command", warm_start.command_for_servers)
+        monkeypatch.setattr(client, "StdioServerParameters", warm_start.relayed(client.StdioServerParameters))
     save_user_settings({"OLLAMA_BASE_URL": "http://127.0.0.1:9", "SLM_WARM_UP": "0"})
     return home
 

@@ -21,7 +21,8 @@ def test_it_shows_the_change_asks_writes_proves_and_offers_the_rule(cli, project
 
 
 def test_a_user_entry_reaches_the_same_journal_without_this_shells_settings(cli, home, journal):
-    done = cli("connect", "codex", "--yes", "--no-rule", env={"OLLAMA_BASE_URL": "http://127.0.0.1:7"})
+    shell = {"OLLAMA_BASE_URL": "http://127.0.0.1:7", "SLM_TEST_COLD": "1"}
+    done = cli("connect", "codex", "--yes", "--no-rule", env=shell)
 
     assert done.returncode == 0, done.stderr
     assert "Set only in this shell" in done.stdout

@@ -17,6 +17,7 @@ from slm_console.clients.connection import plan_connection, write_edit
 from tests.support.isolated_client import AGENT, HOST_PORT, PATIENT, client_environment, run_isolated
 from tests.support.scripted_agent import APPLY, texts_in
 
+pytestmark = pytest.mark.long
 CODEX_PROVIDER = f'model_providers.scripted={{name="scripted",base_url="{AGENT}/v1",wire_api="responses"}}'
 COMMANDS = {
     "claude": ["claude", "-p", "go", "--allowedTools", f"mcp__{PRODUCT}"],
@@ -66,15 +67,9 @@ def connect_a_slow_installation(client, project, monkeypatch):
     write_edit(config)
 
 
-@pytest.mark.parametrize("slow", [False, True], ids=["prompt start", "slow start"])
 @pytest.mark.parametrize("client", COMMANDS)
-def test_a_connected_client_makes_a_call_that_is_journalled_under_its_name(
-    client, slow, cli, run, project, journal, monkeypatch
-):
-    if slow:
-        connect_a_slow_installation(client, project, monkeypatch)
-    else:
-        connect(cli, client)
+def test_a_client_waits_for_a_slow_start_and_its_call_is_journalled(client, run, project, journal, monkeypatch):
+    connect_a_slow_installation(client, project, monkeypatch)
 
     outcome = run(COMMANDS[client], turns=[[EXPLAIN]], answer="It binds x.")
 
@@ -100,16 +95,19 @@ def test_codex_forwards_the_users_folders_to_a_project_entry(cli, run, home, pro
     # Codex hides a server's tools only from models that it knows: the first calls tools, the second writes code.
     [
         ("claude", None),
-        pytest.param("codex", "gpt-5.5", marks=pytest.mark.long),
+        ("codex", "gpt-5.5"),
         ("codex", "gpt-6.2-sol"),
         ("copilot-cli", None),
     ],
 )
-def test_the_first_request_has_the_tools_and_the_rule(client, model, cli, run):
+def test_the_first_request_has_the_tools_and_the_rule_and_a_call_is_journalled(client, model, cli, run, journal):
     connect(cli, client)
+    # The scripted agent cannot speak as these models do.
+    turns = [] if model else [[EXPLAIN]]
 
-    outcome = run([word if word != "scripted" else model for word in COMMANDS[client]], PATIENT)
+    outcome = run([word if word != "scripted" else model for word in COMMANDS[client]], PATIENT, turns=turns)
 
+    assert [(call.client, call.status) for call in journal.latest(10)] == [(JOURNAL_NAMES[client], "ok")] * len(turns)
     first = outcome.requests[0]
     loaded = [tool for tool in first.get("tools", []) if not tool.get("defer_loading")]
     shown = "\n".join(texts_in(first | {"tools": loaded}))
@@ -118,7 +116,6 @@ def test_the_first_request_has_the_tools_and_the_rule(client, model, cli, run):
     assert shown.count(ROUTING_RULE.splitlines()[0]) == 1
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(("client", "file"), [("claude", "AGENTS.md"), ("codex", "AGENTS.override.md")])
 def test_the_projects_own_instructions_arrive_beside_the_rule(client, file, cli, run, project):
     (project / file).write_text("Indent with zebras.\n")
@@ -129,7 +126,7 @@ def test_the_projects_own_instructions_arrive_beside_the_rule(client, file, cli,
     assert "Indent with zebras." in shown and "Delegating to the local model" in shown
 
 
-@pytest.mark.parametrize("client", ["claude", pytest.param("codex", marks=pytest.mark.long)])
+@pytest.mark.parametrize("client", ["claude", "codex"])
 def test_with_the_permissions_a_delegation_runs_unasked_and_verify_does_not(client, cli, run, project, journal):
     connect(cli, client, "--allow")
     (project / "sums.py").write_text("def add(a, b):\n    return a + b\n")

@@ -45,9 +45,9 @@ def installs(tmp_path_factory):
 
 def with_pip(source, installs):
     folder = installs / "pip"
-    run(sys.executable, "-m", "venv", folder)
+    run("uv", "venv", "--seed", "--python", sys.executable, folder)
     # pip still resolves the dependencies, but finds them there: uv links from its cache what pip would unpack.
-    run("uv", "pip", "install", "--python", folder, "-c", CONSTRAINTS, source)
+    run("uv", "pip", "install", "--no-compile-bytecode", "--python", folder, "-c", CONSTRAINTS, source)
     run("uv", "pip", "uninstall", "--python", folder, PRODUCT)
     run(folder / "bin" / "pip", "install", "--no-compile", "-c", CONSTRAINTS, source)
     return folder
@@ -56,7 +56,7 @@ def with_pip(source, installs):
 def with_uv_tool(source, installs):
     folder = installs / "uv"
     places = {"UV_TOOL_DIR": str(folder / "tools"), "UV_TOOL_BIN_DIR": str(folder / "bin")}
-    options = ["--python", sys.executable, "--reinstall-package", PRODUCT, "-c", CONSTRAINTS]
+    options = ["--no-compile-bytecode", "--python", sys.executable, "--reinstall-package", PRODUCT, "-c", CONSTRAINTS]
     run("uv", "tool", "install", *options, source, env=os.environ | places)
     return folder
 

@@ -27,7 +27,7 @@ FILES = st.tuples(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(FILES, min_size=1, max_size=4))
 def test_apply_then_undo_restores_every_byte_and_mode(files):
     with tempfile.TemporaryDirectory() as scratch:

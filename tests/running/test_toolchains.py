@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from slm_console.running.runner import open_runner
-from tests.support.requirements import unavailable
+from tests.support.requirements import QUICK_JAVA, unavailable
 from tests.support.sandboxes import EVERY_WAY, use_sandbox
 from tests.support.saved_patches import picture, write_files
 
@@ -65,6 +65,7 @@ def python_project(project, venv):
     return packages
 
 
+@pytest.mark.long
 def test_pytest_with_an_editable_install(project, monkeypatch):
     monkeypatch.delenv("UV_NO_SYNC", raising=False)
     python_project(project, project / ".venv")
@@ -84,6 +85,7 @@ def test_pytest_from_an_environment_elsewhere(project, tmp_path, monkeypatch, in
     holds(project, monkeypatch, "src/shop/__init__.py", "pytest", ways=["landlock"])
 
 
+@pytest.mark.long
 def test_npm_workspaces_lead_into_the_copy(project, monkeypatch):
     need("npm")
     files = {
@@ -151,7 +153,7 @@ def test_cargo(project, monkeypatch):
 @pytest.mark.long
 def test_maven(project, monkeypatch):
     need("mvn")
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", QUICK_JAVA)
     plugins = "".join(
         f"<plugin><artifactId>{folder.name}</artifactId><version>{version}</version></plugin>"
         for name in ("compiler", "resources", "surefire")

@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import select
 import shutil
 import signal
@@ -19,23 +20,24 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from local_coding_slm.launcher import product_command
 from tests.support import warm_relay
 
-_IMPORTS = (
-    "local_coding_slm.mcp_server.server",
-    "local_coding_slm.workspace.ignoring",
-    "slm_console.cli.app",
-    "slm_console.cli.entry",
-    "slm_console.mcp_client",
-    "slm_console.hosts.health.chain",
-    "slm_console.hosts.forward.control",
+# What the product imports only when it needs it.
+_LIBRARIES = (
+    "ast_grep_py",
     "httpcore",
-    "rich.table",
+    "pyflakes.checker",
+    "rapidfuzz.distance",
+    "regex",
+    "rich.progress",
+    "wcmatch.glob",
 )
+# The screens, and the programs that run on their own.
+_LEFT_OUT = {"tui", "__main__", "recorder"}
 _CHECKOUT = Path(__file__).parents[2]
 # Python reads these only as it starts.
 _READ_AT_START = ("PYTHON", "LC_", "LANG", "LD_")
@@ -59,15 +61,20 @@ def _parent():
     return f"{folder}/s", _start_variables(os.environ), process
 
 
-def command_for_servers(address=None):
-    """Takes the place of `product_command` where the product starts a server of its own."""
-    if not address and not can_start_warm(os.environ):
-        return product_command()
-    return [sys.executable, "-IS", warm_relay.__file__, address or _parent()[0], *product_command()]
+def relayed(parameters, address=None):
+    """Wraps the SDK's `StdioServerParameters`, so that the servers which the product starts are forked too."""
+
+    def make(command, args, env, **more):
+        words, ours = [command, *args], product_command()
+        if words[: len(ours)] == ours and (address or can_start_warm(env)):
+            words = [sys.executable, "-IS", warm_relay.__file__, address or _parent()[0], *words]
+        return parameters(command=words[0], args=words[1:], env=env, **more)
+
+    return make
 
 
 def can_start_warm(env):
-    return sys.platform == "linux" and not os.environ.get("SLM_TEST_COLD") and _start_variables(env) == _parent()[1]
+    return sys.platform == "linux" and not env.get("SLM_TEST_COLD") and _start_variables(env) == _parent()[1]
 
 
 class WarmProcess:
@@ -159,15 +166,28 @@ def _fork_on_request(listener):
     sys.exit()
 
 
+def _import_all(name):
+    for inner in pkgutil.iter_modules(getattr(importlib.import_module(name), "__path__", ())):
+        if inner.name not in _LEFT_OUT:
+            _import_all(f"{name}.{inner.name}")
+
+
 def _become_the_product():
     sys.path.remove(str(_CHECKOUT))
     gc.disable()
-    for name in _IMPORTS:
+    for name in _LIBRARIES:
         importlib.import_module(name)
+    _import_all("local_coding_slm")
+    _import_all("slm_console")
+    # Reading the commands' signatures is most of a short command's time.
+    typer, app = sys.modules["typer.main"], sys.modules["slm_console.cli.app"].app
+    typer.get_command = cache(typer.get_command)
+    typer.get_command(app)
     gc.freeze()
     gc.enable()
     listener = socket.socket(fileno=int(sys.argv[1]))
-    sys.modules["slm_console.mcp_client"].product_command = partial(command_for_servers, listener.getsockname())
+    client = sys.modules["slm_console.mcp_client"]
+    client.StdioServerParameters = relayed(client.StdioServerParameters, listener.getsockname())
     sys.argv, cwd, env = _fork_on_request(listener)
     os.chdir(cwd)
     os.environ.clear()

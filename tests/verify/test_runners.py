@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.requirements import unavailable
+from tests.support.requirements import QUICK_JAVA, unavailable
 from tests.support.saved_patches import picture, write_files
 
 
@@ -128,6 +128,7 @@ def prepare(project, python, monkeypatch):
             (project / "node_modules" / "vitest").symlink_to(Path(clients, "node_modules", "vitest").absolute())
             monkeypatch.setenv("PATH", f"{Path(clients).absolute()}/node_modules/.bin{os.pathsep}{os.environ['PATH']}")
         if sample is MAVEN:
+            monkeypatch.setenv("JAVA_TOOL_OPTIONS", QUICK_JAVA)
             write_files(project, {"pom.xml": debians_pom(), ".mvn/maven.config": f"-Dmaven.repo.local={DEBIAN}"})
         program = next(word for word in command.split() if "=" not in word)
         if program != "python" and not shutil.which(program):
@@ -145,16 +146,16 @@ def long(*values):
     ("sample", "command"),
     [
         (PYTEST, "python -m pytest -rs -x | tail -1"),
-        (PYTEST, "PYTHONPATH=. python -m pytest -qq"),
+        long(PYTEST, "PYTHONPATH=. python -m pytest -qq"),
         (UNITTEST, "python -m unittest"),
-        (UNITTEST, "python -m pytest {file}"),
+        long(UNITTEST, "python -m pytest {file}"),
         (NODE, "node --test --test-reporter=dot"),
         long(NODE, "node {file}"),
         long(JEST, "NODE_OPTIONS=--no-warnings jest -i --bail"),
         long(VITEST, "vitest run"),
         long(GO, "go test -v ./..."),
         long(CARGO, "cargo test -- --nocapture"),
-        long(MAVEN, "mvn -o test"),
+        long(MAVEN, "mvn -o test -DforkCount=0"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

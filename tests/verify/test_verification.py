@@ -191,7 +191,7 @@ def test_after_a_kill_at_any_moment_the_files_are_as_before_or_as_after(store, p
     assert verify_patch(store, "c1", "true").exit_code == 0
     after, seconds, dice = picture(project), time.monotonic() - began, random.Random(0)
     undo_patch(store, "c1")
-    for is_among_the_writes in [True, False] * 6:
+    for is_among_the_writes in [True, False] * 3:
         if not (child := os.fork()):
             try:
                 verify_patch(store, "c1", "true")

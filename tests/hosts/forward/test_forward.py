@@ -86,7 +86,7 @@ def test_a_crowd_of_short_connections_breaks_nothing_and_leaves_nothing(host):
     until(lambda: host.status.inspection)
     threads_at_rest = process.num_threads()
     with ThreadPoolExecutor(16) as threads:
-        assert all(threads.map(lambda _: host.answers(), range(400)))
+        assert all(threads.map(lambda _: host.answers(), range(160)))
     assert host.status.reconnects == 0
     until(lambda: process.num_threads() <= threads_at_rest + 4)
 

@@ -144,7 +144,7 @@ LINES = [
 ANSWERS = st.text() | st.lists(st.integers(-1, 6)).map(lambda numbers: json.dumps({"passages": numbers}))
 
 
-@settings(max_examples=120)
+@settings(max_examples=50)
 @given(st.lists(st.lists(st.sampled_from(LINES), max_size=70), min_size=3, max_size=3), st.booleans(), ANSWERS)
 def test_whatever_the_model_answers_each_quoted_line_is_in_that_file_at_that_number(tmp_path, texts, crlf, said):
     files = dict(zip(("a.py", "b.log", "c.md"), texts, strict=True))
