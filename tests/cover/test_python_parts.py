@@ -32,6 +32,7 @@ def test_the_fewest_tests_show_all_and_the_plainer_of_two_is_kept():
         ("Sure!\n```python\nf(1)\n```\nThat calls it.", ["f(1)"]),
         ("f(1)\nf([1,\n   2])\nf('cut", ["f(1)", "f([1, 2])"]),
         (">>> print(f(1))", ["f(1)"]),
+        (">>> f([1,\n... 2])\nValueError\n>>> f(2)\n[4]", ["f([1, 2])", "f(2)"]),
         ("def test_it():\n    x = 2\n    assert f(x) == 3", ["x = 2", "f(x)"]),
         ("try:\n    f(0)\nexcept ValueError:\n    pass", ["f(0)"]),
         ("with pytest.raises(ValueError):\n    f(0)", ["f(0)"]),

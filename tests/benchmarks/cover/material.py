@@ -49,6 +49,7 @@ class Module:
     release: str
     package: str
     own_tests: list
+    broken: tuple = ()
 
     @property
     def path(self):

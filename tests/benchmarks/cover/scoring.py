@@ -82,7 +82,8 @@ def own_suites(folder, project, modules):
         tests = next(parent for parent in Path(module.own_tests[0]).parents if parent.name == "tests")
         # Tests that ship inside the package import it by relative names.
         place = Path("src") if tests.is_relative_to(module.package) else Path("own", source.name)
-        shutil.copytree(source / tests, project / place / tests, dirs_exist_ok=True)
+        broken = shutil.ignore_patterns(*module.broken)
+        shutil.copytree(source / tests, project / place / tests, ignore=broken, dirs_exist_ok=True)
         suites.append({"paths": [str(place / path) for path in module.own_tests], "sources": [module.path]})
     return suites
 

@@ -117,17 +117,17 @@ def with_model(setting, project, script, variables, seconds):
 
 
 def old_release(setting, project, modules):
-    """It has no budget, and keeps nothing unless it ends."""
+    """It has no budget, so it is interrupted, and then saves the files that are done."""
     batch = ["batch", OLD_TASK, *(module.path for module in modules), "--target", "tests/test_{stem}.py", "--json"]
-    script = f"""local-coding-slm {shlex.join(batch)} | tee "$TMPDIR/batch.json"
-        id=$(python -c 'import json, sys; print(json.load(sys.stdin)["id"])' < "$TMPDIR/batch.json")
+    script = f"""timeout -s INT {setting.minutes}m local-coding-slm {shlex.join(batch)}
+        id=$(local-coding-slm patches | grep -o -m 1 -E '\\bc[0-9a-f]{{11}}\\b')
         local-coding-slm verify "$id" --run 'pytest -q {{file}}'"""
     programs = on_path(environment(setting.folder, "project"), environment(setting.folder, "old-release"))
 
     def variables(temp):
         return setting.for_product(f"http://127.0.0.1:{PORT}", temp / "home") | programs
 
-    return with_model(setting, project, script, variables, 60 * setting.minutes)
+    return with_model(setting, project, script, variables, 60 * setting.minutes + REQUEST_SECONDS)
 
 
 def coverup(setting, project, modules):

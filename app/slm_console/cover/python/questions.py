@@ -10,22 +10,23 @@ from local_coding_slm.backends.base import Message
 from local_coding_slm.jobs.job import Prompt, Reply
 from slm_console.cover.python.recorder.syntax import Definition, definitions, expression, last_name, lines_of
 
+# Asked for code, a small model writes the function or its fakes anew. At a prompt, it types calls.
 _OPENING = (
     Message(
         "system",
-        "You write Python calls that make the marked lines run. Answer with at most 6 lines of code. "
-        "No asserts, no expected values, no imports, no comments. Use Mock() for a collaborator.",
+        "You type calls at Python's prompt, with arguments that make the marked lines run. "
+        "Type at most 6 lines. Define nothing and explain nothing.",
     ),
     Message(
         "user",
-        "class Shop:\n    def __init__(self, stock): ...\n    def order(self, code):\n"
+        "```python\nclass Shop:\n    def __init__(self, stock): ...\n    def order(self, code):\n"
         "        if not code.startswith('#'):\n            raise ValueError(code)  # MARKED\n"
-        "        if self.stock.count(code) == 0:\n            return None  # MARKED\n"
-        "        return code[1:]\n\nThis works:\nShop(Mock()).order('#a')\n\nCall Shop.order.",
+        "        if self.stock.count(code) == 0:\n            return None  # MARKED\n        return code[1:]\n```\n"
+        "This session misses the marked lines:\n>>> stock = Mock()\n>>> shop = Shop(stock)\n>>> shop.order('#a')\n"
+        "Go on with other calls of Shop.order that reach them.",
     ),
     Message(
-        "assistant",
-        "stock = Mock()\nshop = Shop(stock)\nshop.order('b7')\nstock.count.return_value = 0\nshop.order('#b7')",
+        "assistant", ">>> shop.order('b7')\n>>> shop.order('')\n>>> stock.count.return_value = 0\n>>> shop.order('#b7')"
     ),
 )
 _VALUES_OPENING = (
@@ -34,6 +35,7 @@ _VALUES_OPENING = (
     Message("assistant", "isbn = '0-306-40615-2'\ndays = 14\nmember = 'Ada Byron'\ntags = ['poetry', 'history']"),
 )
 _ANSWER_TOKENS, _TOKENS_A_VALUE, _LONGEST_VALUE = 130, 16, 60
+_ANSWER_ENDS = ("\n\n",)
 _MOST_LINES, _AROUND, _MOST_CONSTANTS, _LONGEST_CONSTANT, _MOST_METHODS = 45, 6, 3, 160, 5
 _FENCED = re.compile(r"```[\w]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
@@ -52,9 +54,15 @@ class Questions:
         parts = [*self._constants_of(self.definitions[name]), self._shown(name, marks)]
         if entry != name and entry in self.definitions:
             parts.append(self._shown(entry, {}, is_brief=True))
-        text = "\n".join(parts) + ("\n\nThis works:\n" + "\n".join(example)) * bool(example)
-        question = "\n\n".join(filter(None, [text, notes, f"Call {entry.removesuffix('.__init__')}."]))
-        return Prompt([*_OPENING, Message("user", question)], _ANSWER_TOKENS)
+        called, typed = entry.removesuffix(".__init__"), [f">>> {each}".replace("\n", "\n... ") for each in example]
+        session = [
+            "This session misses the marked lines:",
+            *typed,
+            f"Go on with other calls of {called} that reach them.",
+        ]
+        task = session if example else [*filter(None, [notes]), f"Type calls of {called} that reach the marked lines."]
+        question = "\n".join(["```python", *parts, "```", *task])
+        return Prompt([*_OPENING, Message("user", question)], _ANSWER_TOKENS, stop=_ANSWER_ENDS)
 
     def _constants_of(self, node: Definition) -> list[str]:
         names = dict.fromkeys(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
@@ -96,7 +104,7 @@ def _signature(node: Definition) -> str:
 def question_about_values(module: str, guesses: Mapping[str, tuple[str, str]]) -> Prompt:
     lines = [f"{name}{f': {kind}' * bool(kind)}{f'  # {of}' * bool(of)}" for name, (of, kind) in guesses.items()]
     question = Message("user", "\n".join([f"# {module}", *lines]))
-    return Prompt([*_VALUES_OPENING, question], _TOKENS_A_VALUE * (len(lines) + 1))
+    return Prompt([*_VALUES_OPENING, question], _TOKENS_A_VALUE * (len(lines) + 1), stop=_ANSWER_ENDS)
 
 
 def values_in(reply: Reply) -> dict[str, str]:
@@ -110,9 +118,10 @@ def values_in(reply: Reply) -> dict[str, str]:
 
 
 def script_in(reply: Reply) -> str:
-    """The whole statements of an answer, whatever is around them."""
+    """The whole statements of an answer, whatever is around them. What it has Python say back is left out."""
     text = "\n".join(_FENCED.findall(reply.text)) or reply.text
-    lines = [re.sub(r"^\s*>>> ", "", line) for line in textwrap.dedent(text).split("\n")][:60]
+    typed = re.findall(r"^ *(?:>>>|\.\.\.) (.*)", text, re.MULTILINE) if ">>> " in text else []
+    lines = (typed or textwrap.dedent(text).split("\n"))[:60]
     statements, start = [], 0
     while start < len(lines):
         ends = (end for end in range(start + 1, len(lines) + 1) if _is_whole(lines, start, end))

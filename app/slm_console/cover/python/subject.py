@@ -59,6 +59,8 @@ class PythonSubject:
         self._disputes: list[Dispute] = []
         self._obstacles: dict[str, str] = {}
         self._asked_about_bugs: set[Function] = set()
+        self._set_ups: dict[Function, Sequence[str]] = {}
+        """Of the session that each function's question shows, since the answer goes on from there."""
         self._values: dict[str, str] = {}
         self._unpolished: dict[int, Record] = {}
         """By the id of the polished record, whose place it takes again if that one is dropped."""
@@ -101,7 +103,8 @@ class PythonSubject:
     def take(self, function: Function, reply: Reply) -> None:
         if not self._gaps(function):
             self._asked_about_bugs.add(function)
-        self._search([Script(script_in(reply), "model")], function.name)
+        if script := script_in(reply):
+            self._search([Script("\n".join([*self._set_ups.get(function, ()), script]), "model")], function.name)
 
     def _search(self, scripts: list[Script], focus: str) -> None:
         request = self._request(self._chosen(self._records))
@@ -179,6 +182,7 @@ class PythonSubject:
         best = max(self._records, key=nearness, default=None)
         example = best.case if best and nearness(best)[0] else ()
         entry = best.target if best and example and is_private(function.name.rpartition(".")[2]) else function.name
+        self._set_ups[function] = example[:-1]
         return self._questions.prompt(function.name, marks, example, entry, self._notes(function, bool(example)))
 
     def _uncovered(self, function: Function) -> dict[int, str]:

@@ -53,6 +53,8 @@ class Corpus:
         self.records: dict[Case, Record] = {}
         self.faults: dict[str, Counter[str]] = {}
         self.disputed: list[Dispute] = list(request.disputed)
+        self._is_asked = bool(request.focus)
+        """The model's calls go on from a set-up that the search made up."""
         self._recorded: set[Arc] = {arc for record in request.records for arc in record.arcs}
         self._approached: set[Arc] = set()
         self._paths: Counter[int] = Counter()
@@ -155,7 +157,7 @@ class Corpus:
             if (record := self.observer.record(base, 1 + cost + sum(map(len, base)) / 150)) is None:
                 return None
             record.cost += 4 * is_private(record.target.rpartition(".")[2])
-            record.guesses = guesses_in(base, self._executor) if cost >= COSTS["search"] else {}
+            record.guesses = guesses_in(base, self._executor) if self._is_asked or cost >= COSTS["search"] else {}
             self.records[base] = record
             self._recorded.update(record.arcs)
             for start, end in record.arcs:
