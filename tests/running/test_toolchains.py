@@ -15,6 +15,8 @@ from tests.support.sandboxes import EVERY_WAY, use_sandbox
 from tests.support.saved_patches import picture, write_files
 
 MAVEN_REPOSITORY = Path("/usr/share/maven-repo")
+# The tests of `verify` and `cover` run these tools under bubblewrap with overlays.
+OTHER_WAYS = ["bubblewrap without overlays", "landlock"]
 FINDER = """
 import importlib.util, sys
 MAPPING = {"shop": %r}
@@ -70,7 +72,7 @@ def test_pytest_with_an_editable_install(project, monkeypatch):
     monkeypatch.delenv("UV_NO_SYNC", raising=False)
     python_project(project, project / ".venv")
     activated = ". .venv/bin/activate && PYTHONPATH=tests pytest"
-    holds(project, monkeypatch, "src/shop/__init__.py", "uv run --offline pytest", activated, ways=EVERY_WAY[1:3])
+    holds(project, monkeypatch, "src/shop/__init__.py", "uv run --offline pytest", activated, ways=OTHER_WAYS)
 
 
 @pytest.mark.long
@@ -107,7 +109,7 @@ def test_tsc_and_vitest(project, monkeypatch):
         unavailable("SLM_TEST_CLIENTS does not name a folder with TypeScript and Vitest")
     monkeypatch.setenv("PATH", f"{packages}/node/bin:{os.environ['PATH']}")
     monkeypatch.setenv("npm_config_update_notifier", "false")
-    large = shutil.ignore_patterns("@anthropic-ai", "@openai", "@github", "node")
+    large = shutil.ignore_patterns("@anthropic-ai", "@openai", "@github", "node", "@ast-grep", "pyright", "*eslint*", "@babel", "*jest*")
     shutil.copytree(
         packages,
         project / "node_modules",
@@ -125,7 +127,7 @@ def test_tsc_and_vitest(project, monkeypatch):
         "n.test.ts": "import * as v from 'vitest'\nimport { n } from './n'\nv.test('n', () => v.expect(n).toBe(42))",
     }
     write_files(project, files)
-    holds(project, monkeypatch, "n.ts", "npx tsc && npm test", "npm test", ways=EVERY_WAY[:3])
+    holds(project, monkeypatch, "n.ts", "npx tsc && npm test", "npm test", ways=OTHER_WAYS)
 
 
 @pytest.mark.long
@@ -133,7 +135,7 @@ def test_go(project, monkeypatch):
     need("go")
     test = 'package shop\nimport "testing"\nfunc TestN(t *testing.T) { if N != 42 { t.Fatal(N) } }'
     write_files(project, {"go.mod": "module shop\ngo 1.19\n", "n.go": "package shop\nconst N = 42", "n_test.go": test})
-    holds(project, monkeypatch, "n.go", "go test ./...", ways=EVERY_WAY[:3])
+    holds(project, monkeypatch, "n.go", "go test ./...", ways=OTHER_WAYS)
 
 
 @pytest.mark.long
@@ -174,4 +176,4 @@ def test_maven(project, monkeypatch):
         "src/test/java/NTest.java": test,
     }
     write_files(project, files)
-    holds(project, monkeypatch, "src/main/java/N.java", "mvn -o -q test", ways=["bubblewrap", "landlock"])
+    holds(project, monkeypatch, "src/main/java/N.java", "mvn -o -q test", ways=["landlock"])
