@@ -33,7 +33,7 @@ def state_of(job: JobRecord) -> str:
 def figures_of(job: JobRecord, name: str) -> tuple[float | None, float | None]:
     """Before the job, and now: `findings`, or the share of `lines` or `branches` that is covered."""
     known = job.figures | (job.result or {})
-    pair = [known.get("before"), known.get("after", known.get("findings"))]
+    pair = [known.get("before"), known.get("after")]
     if name != "findings":
         pair = [each.get(name) if isinstance(each, Mapping) else None for each in pair]
     before, after = (each if isinstance(each, int | float) else None for each in pair)

@@ -53,7 +53,8 @@ MEANINGS = {
 
 
 def key(name: str, action: str, tooltip: str, *, show: bool = True) -> Binding:
-    return Binding(name, action, MEANINGS[name], show=show, tooltip=tooltip)
+    # Or the words that follow `/` in one burst, as over a slow link, would each be taken for a key.
+    return Binding(name, action, MEANINGS[name], show=show, tooltip=tooltip, priority=name == "slash")
 
 
 def help_text(app: App[None], tab: Page | None) -> Content:

@@ -1,10 +1,12 @@
 """The Jobs tab, by keys alone."""
 
 import asyncio
+import sys
 import threading
 from contextlib import suppress
 
 import pytest
+from textual.events import Key
 
 from local_coding_slm.errors import SlmError
 from local_coding_slm.jobs.job import Attempt, Candidate, Finding, Outcome, Unit
@@ -14,7 +16,7 @@ from local_coding_slm.patches.store import PatchStore
 from slm_console.tui.app import ConsoleApp
 from slm_console.tui.jobs.starting import command_line
 from tests.support.batches import TASK, asked_about, commenting, write_modules
-from tests.support.console import fill, open_console, screen_text, sees, selects, stops_seeing
+from tests.support.console import fill, open_console, screen_text, sees, selects, stops_seeing, type_in
 from tests.support.saved_jobs import save_job, unit_rows
 from tests.support.saved_patches import picture, save_patch
 from tests.support.scripted_ollama import FAST, STRONG, Reply, done, token
@@ -44,7 +46,7 @@ async def test_a_running_job_shows_its_units_as_they_end_and_is_stopped(state, m
         running = asyncio.create_task(job())
         await sees(pilot, "● running", "choosing the units")
         progress.begin(units, {})
-        progress.figures = {"before": 5, "findings": 2}
+        progress.figures = {"before": 5, "after": 2}
         progress.ended(units[0], Outcome(Candidate(""), history=(Attempt("fast", "", ""),)))
         tries = Attempt("fast", "syntax", HOSTILE), Attempt("", "timeout", "Late."), Attempt("strong", "idle", "Idle.")
         progress.ended(units[1], Outcome(Finding("idle", "Idle."), history=tries))
@@ -72,7 +74,10 @@ async def test_last_nights_job_is_read_filtered_reviewed_and_undone(state, proje
     async with open_console("jobs", size=(160, 48)) as pilot:
         await selects(pilot, "▲ in part")
         await sees(pilot, "25% → 99%", "0% → 100%", "✓ patch applied", "Added 9 tests.", "cover in shop is done in")
-        await pilot.press("f", "slash", *"0069", "enter")
+        await pilot.press("f")
+        pilot.app.post_message(Key("slash", "/"))
+        type_in(pilot, "0069")
+        await pilot.press("enter")
         await sees(pilot, "1 of 700 · failed only · “0069”", "No call reached line 41.", "2. strong model")
         await pilot.press("escape", "end")
         await sees(pilot, "step_00699")
@@ -155,4 +160,24 @@ async def test_a_batch_outlives_the_console_and_its_failed_unit_goes_to_the_stro
         await selects(pilot, "✓ done")
         await pilot.press("p")
         await sees(pilot, "file 1 of 2", "+ # Adds 0.")
-    assert [(chat["model"], asked_about(chat)) for chat in ollama.chats[asked:]] == [(STRONG, 1)]
+    assert [(chat["model"], asked_about(chat)) for chat in ollama.chats[asked:]] == [(STRONG.removesuffix(":latest"), 1)]
+
+
+@pytest.mark.long
+async def test_fix_is_started_from_its_form_and_undone(state, project, ollama):
+    (project / "a.py").write_text("import os\n\nx = 1\n")
+    async with open_console("jobs") as pilot:
+        await pilot.press("S")
+        await sees(pilot, "Start a job")
+        await pilot.press("down", "enter")
+        await sees(pilot, "New fix job")
+        await fill(pilot, check=f'"{sys.executable}" -m ruff check --isolated --select F .')
+        await pilot.press("enter")
+        await selects(pilot, "✓ done")
+        await sees(pilot, "1 before", "0 left", "patch applied")
+        assert "os" not in (project / "a.py").read_text()
+        await pilot.press("u")
+        await sees(pilot, "It restores a.py")
+        await pilot.press("y")
+        await sees(pilot, "patch undone")
+    assert (project / "a.py").read_text() == "import os\n\nx = 1\n"

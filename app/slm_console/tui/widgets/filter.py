@@ -8,7 +8,7 @@ class Filter(Input):
     DEFAULT_CSS = "Filter { display: none; }"
 
     def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholder=placeholder, compact=True)
+        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
         self._list: Widget | None = None
 
     @property
@@ -24,7 +24,7 @@ class Filter(Input):
 
     def open_above(self, rows: Widget) -> None:
         self._list, self.display = rows, True
-        self.focus()
+        self.screen.set_focus(self)
 
     def dismiss(self) -> None:
         self.display = False
@@ -36,4 +36,5 @@ class Filter(Input):
             self._list.focus()
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        return key in ("left", "right") or super().check_consume_key(key, character)
+        """The tabs bind these with priority."""
+        return key in ("left", "right", "slash") or super().check_consume_key(key, character)
