@@ -17,6 +17,7 @@ from slm_console.cover.python.recorder.literals import literal
 from slm_console.cover.python.recorder.messages import Check, Record
 from slm_console.cover.python.recorder.names import Names
 from slm_console.cover.python.recorder.seeds import scripted
+from slm_console.cover.python.subject import distinct
 from tests.support.covering import write_project
 
 
@@ -47,6 +48,13 @@ def test_only_short_literals_are_taken_as_values():
     answer = f"```python\nemail: str = 'a@b.org' #\nnow = time()\nsize = 3\nsize = 4\nlong = '{'x' * 99}'\ncut = ['a"
 
     assert values_in(Reply(answer)) == {"email": "'a@b.org'", "size": "3"}
+
+
+def test_a_case_that_comes_again_by_another_path_makes_no_second_test():
+    first, other = Record("f", ("f()",), [], [(1, 2)], 1, catches=[1]), Record("f", ("f(0)",), [], [(1, 2)], 1)
+
+    assert distinct([first, other, Record("f", ("f()",), [], [(1, 3)], 1, catches=[2])]) == [first, other]
+    assert first.catches == [1, 2]
 
 
 ACCOUNT = """\

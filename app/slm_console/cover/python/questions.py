@@ -34,7 +34,7 @@ _VALUES_OPENING = (
     Message("user", "# library.loans\nisbn: str  # lend\ndays: int  # lend\nmember  # Loan\ntags: list  # shelf"),
     Message("assistant", "isbn = '0-306-40615-2'\ndays = 14\nmember = 'Ada Byron'\ntags = ['poetry', 'history']"),
 )
-_ANSWER_TOKENS, _TOKENS_A_VALUE, _LONGEST_VALUE = 130, 16, 60
+_ANSWER_TOKENS, _TOKENS_A_VALUE, _LONGEST_VALUE = 130, 20, 60
 _ANSWER_ENDS = ("\n\n",)
 _MOST_LINES, _AROUND, _MOST_CONSTANTS, _LONGEST_CONSTANT, _MOST_METHODS = 45, 6, 3, 160, 5
 _FENCED = re.compile(r"```[\w]*\n(.*?)(?:```|\Z)", re.DOTALL)

@@ -19,7 +19,7 @@ from slm_console.cover.python.layout import Layout
 from slm_console.cover.python.naming import Namer
 from slm_console.cover.python.own_calls import OwnCalls
 from slm_console.cover.python.questions import Questions, question_about_values, script_in, values_in
-from slm_console.cover.python.recorder.messages import Arc, Dispute, Findings, PlantedBug, Record, Request, Script
+from slm_console.cover.python.recorder.messages import Arc, Case, Dispute, Findings, PlantedBug, Record, Request, Script
 from slm_console.cover.python.recorder.syntax import Definition, definitions, is_private, lines_of
 from slm_console.cover.python.recording import Interpreter, record, replay
 from slm_console.cover.python.test_file import TestFile
@@ -114,7 +114,7 @@ class PythonSubject:
         request.disputed = [each for each in self._disputes if each.origin == "documentation"]
         self._found = found = self._record(request)
         records = [each for each in found.records if each.target in self._questions.definitions]
-        self._records = [*self._records, *records]
+        self._records = distinct([*self._records, *records])
         self._left = self._left - self._branches.reached(
             arc for each in records for arc in (*each.arcs, *each.setup_arcs)
         )
@@ -239,8 +239,8 @@ class PythonSubject:
         found, chosen = self._record(request), {each.base: each for each in request.records}
         polished = {id(chosen[each.replaces]): each for each in found.records if each.replaces in chosen}
         self._unpolished = {id(each): chosen[each.replaces] for each in polished.values() if each.base != each.replaces}
-        self._dropped += request.records
-        self._records = [polished.get(id(each), each) for each in self._records]
+        self._dropped += [*request.records, *found.records]
+        self._records = distinct([*polished.values(), *(each for each in self._records if id(each) not in polished)])
         self._found.imports = found.imports
 
     def write(self, existing: str | None) -> Written:
@@ -299,9 +299,18 @@ class PythonSubject:
 
     def _drop(self, record: Record, why: str) -> None:
         self._records = [each for each in self._records if each is not record]
-        self._records += filter(None, [self._unpolished.pop(id(record), None)])
+        self._records = distinct([*self._records, *filter(None, [self._unpolished.pop(id(record), None)])])
         self._obstacles[record.target] = why
         self._dropped.append(record)
+
+
+def distinct(records: list[Record]) -> list[Record]:
+    """The same case can come again, even by another path, as when it meets a cache that is full by then."""
+    by_case: dict[Case, Record] = {}
+    for each in records:
+        if (first := by_case.setdefault(each.case, each)) is not each:
+            first.catches = sorted({*first.catches, *each.catches})
+    return list(by_case.values())
 
 
 def _is_a_last_resort(record: Record) -> bool:

@@ -24,7 +24,6 @@ class Polisher:
         self._executor, self._request, self._observer = executor, request, Observer(executor)
         self._planter, self._bugs = Planter(executor, request.text), {bug.number: bug for bug in request.bugs}
         self._shown = Counter(goal for record in request.records for goal in _goals(record))
-        self._tried = {record.base for record in request.records}
 
     def run(self) -> list[Record]:
         records = []
@@ -53,11 +52,11 @@ class Polisher:
                     record.catches += [bug.number] * bool(failing)
 
     def _polished(self, record: Record) -> Record:
-        options = self._options(record)
+        options, tried = self._options(record), {record.base}
         for _ in range(_TRIES):
-            if (case := next((each for each in options if each not in self._tried), None)) is None:
+            if (case := next((each for each in options if each not in tried), None)) is None:
                 break
-            self._tried.add(case)
+            tried.add(case)
             if better := self._as_good(case, record):
                 better.guesses = record.guesses
                 record, options = better, self._options(better)

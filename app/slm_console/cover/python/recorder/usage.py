@@ -151,7 +151,7 @@ class Usages:
 
     def _note(self, parent: ast.AST, node: ast.AST, target: Target, usage: Usage) -> None:
         if isinstance(parent, (ast.Starred, ast.YieldFrom, ast.Slice)):
-            usage.kinds.append(int if isinstance(parent, ast.Slice) else list)
+            usage.kinds += [int] if isinstance(parent, ast.Slice) else [list, list, tuple]
         elif isinstance(parent, (ast.If, ast.IfExp, ast.While, ast.UnaryOp)):
             usage.is_a_condition = True
         elif isinstance(parent, (ast.Compare, ast.BinOp, ast.AugAssign)):
