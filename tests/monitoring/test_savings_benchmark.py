@@ -16,6 +16,6 @@ def test_a_repeated_prefix_is_a_cache_read_and_a_hidden_tool_is_free():
 
 @pytest.mark.long
 def test_stats_is_within_a_quarter_of_what_the_real_claude_code_saves_on_a_batch():
-    job = jobs.tests_for_services()
+    job = jobs.comments(1)
     alone, delegated = run(job, delegating=False), run(job, delegating=True)
     assert delegated.estimate == pytest.approx(alone.price - delegated.price, rel=0.25)

@@ -1,25 +1,29 @@
 """What jobs cost the real Claude Code, alone and delegated: python -m tests.benchmarks.savings [JOB…]
 
-It needs SLM_TEST_CLIENTS, and takes about five minutes. SLM_KEEP_REQUESTS names a file for the last run's requests.
-It fails if a whole batch costs more than a fifth, or if `stats` is 25% off on one or has the wrong sign on any job.
+It needs SLM_TEST_CLIENTS. SLM_KEEP_REQUESTS names a file for the last run's requests. The product does the share of a
+job's units that yields.py gives, and the agent does the rest itself. A job's further rows show the product's own cost.
+It fails if a job with no unit left costs more than 0.15 of working alone, or if `stats` has the wrong sign.
 """
 
 import sys
 from dataclasses import dataclass
 
-from tests.benchmarks.savings import jobs, prices
+from tests.benchmarks.savings import jobs, prices, yields
 from tests.benchmarks.savings.runs import Run, run
 
-JOBS = {
-    "edit": ("One small edit", jobs.small_edit),
-    "test": ("One new test file", jobs.one_test_file),
-    "question": ("A question on a repository", jobs.repository_question),
-    "log": ("A failure in a 2 MB log", jobs.log_failure),
-    "services": ("Tests for 12 services", jobs.tests_for_services, {"prove": True}),
-    "comments": ("Comments for 40 files", jobs.comments_for_modules),
+BIG_JOBS = {
+    "cover": ("`cover`, 120 functions", jobs.cover, (yields.COVER, 1)),
+    "fix": ("`fix`, 120 functions", jobs.fix, (yields.FIX, 1)),
+    "comments": ("Doc comments, 40 files", jobs.comments, (yields.COMMENTS, 1, 0)),
 }
-BATCHES = ("services", "comments")
-HEADING = ("Job", "Turns", "Alone", "Delegated", "Ratio", "Ratio, new session", "Saved", "`stats` says")
+SMALL_JOBS = {
+    "test": ("One new test file", jobs.one_test_file),
+    "edit": ("One small edit", jobs.small_edit),
+    "question": ("A question that one `grep` answers", jobs.repository_question),
+    "log": ("A failure in a 2 MB log", jobs.log_failure),
+}
+AIM = 0.15
+HEADING = ("Job", "Yield", "Turns", "Alone", "Delegated", "Ratio", "Ratio, new session", "Saved", "`stats` says")
 
 
 @dataclass(frozen=True)
@@ -42,42 +46,37 @@ class Comparison:
         return self.in_session[1] / self.in_session[0]
 
 
-def compare(title, job, alone):
-    both = Comparison(alone, run(job, delegating=True))
+def variants(name):
+    """Each with its title and yield."""
+    if name in SMALL_JOBS:
+        title, make = SMALL_JOBS[name]
+        return [(title, None, make())]
+    title, make, shares = BIG_JOBS[name]
+    return [(title, share, make(share)) for share in dict.fromkeys(shares)]
+
+
+def show(title, share, both):
     amounts = [f"{round(amount, -2):,.0f}" for amount in (*both.in_session, both.saved, both.delegated.estimate)]
-    ratios = [f"{ratio:.2f}" for ratio in (both.ratio, both.delegated.price / alone.price)]
-    turns = f"{alone.turns} / {both.delegated.turns}"
-    print("|", " | ".join([title, turns, *amounts[:2], *ratios, *amounts[2:]]), "|", flush=True)
-    return both
-
-
-def break_even(make, alone):
-    """Prints the batch's variants, and returns the fewest files that must pass, and how many there are."""
-    count = len(make().result)
-    compare("… and the agent reads the whole diff", make(read_diff=True), alone)
-    compare(f"… {count // 2} of {count} pass", make(passing=count // 2), alone)
-    tried = (compare(f"… {passing} of {count} pass", make(passing=passing), alone) for passing in range(count + 1))
-    return next(passing for passing, both in enumerate(tried) if both.saved > 0), count
+    ratios = [f"{ratio:.2f}" for ratio in (both.ratio, both.delegated.price / both.alone.price)]
+    start = [title, "" if share is None else f"{share:.0%}", f"{both.alone.turns} / {both.delegated.turns}"]
+    print("|", " | ".join([*start, *amounts[:2], *ratios, *amounts[2:]]), "|", flush=True)
 
 
 def main(names):
-    notes, faults = [], []
+    faults, files = [], None
     print("|", " | ".join(HEADING), "|\n|" + "---|" * len(HEADING))
-    for name in names:
-        title, make, *options = JOBS[name]
-        both = compare(title, make(**dict(*options)), run(make(), delegating=False))
-        error = both.delegated.estimate / both.saved - 1
-        if error <= -1:
+    for title, share, job in (variant for name in names for variant in variants(name)):
+        if (title, job.files) != files:
+            files, alone = (title, job.files), run(job, delegating=False)
+        show(title, share, both := Comparison(alone, run(job, delegating=True)))
+        if both.delegated.estimate * both.saved < 0:
             faults.append(f"{title}: stats has the wrong sign.")
-        if name in BATCHES:
-            passing, count = break_even(make, both.alone)
-            notes.append(f"{title}: stats is off by {error:+.0%}, and {passing} of {count} must pass to break even.")
-            if both.ratio > 0.2 or abs(error) > 0.25:
-                faults.append(f"{title}: the ratio or the estimate is out of bounds.")
+        if share == 1 and both.ratio > AIM:
+            faults.append(f"{title}: it costs more than {AIM} of working alone, with no unit left.")
     own, ours = both.alone.first_request, both.delegated.first_request - both.alone.first_request
-    print("", *notes, f"The client's first request has {own:,.0f} tokens, and we add {ours:,.0f}.", sep="\n")
+    print(f"\nThe client's first request has {own:,.0f} tokens, and we add {ours:,.0f}.")
     sys.exit("\n".join(faults) or 0)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or JOBS)
+    main(sys.argv[1:] or [*BIG_JOBS, *SMALL_JOBS])

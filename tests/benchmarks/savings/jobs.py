@@ -6,13 +6,18 @@ shown, are right at the end.
 """
 
 import difflib
+import random
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
+from local_coding_slm.launcher import product_command
 from tests.benchmarks.savings import material
 
 ROOT = "<project>"
 _PYTEST, _COMPILE = "python -m pytest -q", "python -m compileall -q rich"
-_USELESS = "I have made the changes that you asked for."
+_RUFF = "ruff check --select ANN services"
+_PACKAGE = {"services/__init__.py": ""}
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,10 @@ class Job:
     """A function of local_model.py, and its first argument."""
     result: dict = field(default_factory=dict)
     """What the files must hold at the end, either way."""
-    evidence: str = ""
+    evidence: Sequence = ()
     """What the agent must have been shown."""
+    units_left: int | None = None
+    """How many units the product must report as failed."""
 
 
 def _read(path, **lines):
@@ -55,59 +62,93 @@ def _by_hand(files, work, check):
     return [[_read(source) for source in work], writes, [("shell", check)]] if work else []
 
 
-def _writing_job(files, work, call, check, *, passing=None, prove=False, read_diff=False):
-    """With `passing`, the local model gets only so many files right, and the agent does the others itself."""
-    passing = len(work) if passing is None else passing
-    # Spread over the batch, and each set within the next larger one.
-    good = {list(work)[number * 7 % len(work)] for number in range(passing)}
-    answers = {
-        source: f"{path}\n````python\n{text}````" if source in good else _USELESS
-        for source, (path, text) in work.items()
-    }
-    review = [[_read("../home/.local/state/local-coding-slm/patches/{id}.diff")]] * read_diff
-    verify = [[("shell", f"{{product}} verify {{id}} --run '{check}'{' --prove' * prove}{{options}}")]] * bool(good)
-    rest = _by_hand(files, {source: target for source, target in work.items() if source not in good}, check)
-    delegated = [[call], *review, *verify, *rest]
-    alone, result = _by_hand(files, work, check), dict(work.values())
-    last_heading = f"+++ b/{list(result)[-1]}" * read_diff
-    return Job(files, call[1]["task"], alone, delegated, ("writing", answers), result, last_heading)
+def _in_place(before, after, check):
+    return _by_hand(before, {path: (path, text) for path, text in after.items() if text != before[path]}, check)
 
 
-def _services(names):
-    files = {f"services/{name}.py": material.service(name)[0] for name in names}
-    work = {f"services/{name}.py": (f"tests/test_{name}.py", material.service(name)[1]) for name in names}
-    return files | {"services/__init__.py": ""}, work
+def _verify(check):
+    return [("shell", f"{{product}} verify {{id}} --run '{check}'{{options}}")]
+
+
+def _detached(command):
+    """As the routing rule says."""
+    return [[("shell", f"{product_command()[0]} {command} --detach")], [("local_result", {"id": "{job}"})]]
+
+
+def _left(units, total, share_done):
+    """So many of the units, drawn evenly, that this share of the total is done."""
+    return sorted(random.Random(0).sample(units, round(total * (1 - share_done))))
+
+
+def _of(owner, units):
+    return [name for each, name in units if each == owner]
+
+
+def _one_call(files, source, path, text, call):
+    alone, answer = _by_hand(files, {source: (path, text)}, _PYTEST), f"{path}\n````python\n{text}````"
+    return Job(files, call[1]["task"], alone, [[call], _verify(_PYTEST)], ("writing", answer), {path: text})
 
 
 def small_edit():
-    files, work = _services(["invoice"])
-    [(path, tests)] = work.items()
-    after = files[path].replace("key=lambda invoice: invoice.due)", "key=lambda invoice: (invoice.due, invoice.id))")
+    (text, tests), path = material.service("invoice"), "services/invoice.py"
+    after = text.replace("key=lambda invoice: invoice.due)", "key=lambda invoice: (invoice.due, invoice.id))")
     task = f"In of_owner in {path}, break ties between equal due dates by id."
     call = ("local_refactor", {"task": task, "files": [{"path": path}], "save": True})
-    return _writing_job(files | dict([tests]), {path: (path, after)}, call, _PYTEST)
+    return _one_call(_PACKAGE | {path: text, "tests/test_invoice.py": tests}, path, path, after, call)
 
 
 def one_test_file():
-    files, work = _services(["invoice"])
-    task = "Write pytest tests for services/invoice.py in tests/test_invoice.py."
-    call = ("local_generate_tests", {"task": task, "files": [{"path": "services/invoice.py"}], "save": True})
-    return _writing_job(files, work, call, _PYTEST)
+    (text, tests), path = material.service("invoice"), "services/invoice.py"
+    task = f"Write pytest tests for {path} in tests/test_invoice.py."
+    call = ("local_generate_tests", {"task": task, "files": [{"path": path}], "save": True})
+    return _one_call(_PACKAGE | {path: text}, path, "tests/test_invoice.py", tests, call)
 
 
-def tests_for_services(**variant):
-    task = "Write pytest tests for the service: each public method, its errors and its limits."
-    call = ("local_batch", {"task": task, "files": ["services/[a-z]*.py"], "target": "tests/test_{stem}.py"})
-    return _writing_job(*_services(material.SERVICES), call, _PYTEST, **variant)
+def cover(share_done):
+    paths = {name: f"services/{name}.py" for name in material.SERVICES}
+    left = _left(list(product(paths, material.LEAVES)), len(paths) * len(material.SIGNATURES), share_done)
+    files = _PACKAGE | {path: material.with_pauses(name, _of(name, left)) for name, path in paths.items()}
+    whole = {path: (f"tests/test_{name}.py", material.service(name)[1]) for name, path in paths.items()}
+    rest = {paths[name]: (f"tests/test_{name}_rest.py", material.tests_of(name, _of(name, left))) for name, _ in left}
+    delegated = [*_detached("cover services"), *_by_hand(files, rest, _PYTEST)]
+    alone = _by_hand(files, whole, _PYTEST)
+    return Job(
+        files,
+        "Write the services' tests.",
+        alone,
+        delegated,
+        ("calling", None),
+        {},
+        [" passed"] * bool(left),
+        len(left),
+    )
 
 
-def comments_for_modules(**variant):
+def fix(share_done):
+    paths, methods = {name: f"services/{name}.py" for name in material.SERVICES}, list(material.SIGNATURES)
+    left = _left(list(product(paths, methods)), len(paths) * len(methods), share_done)
+    bare = {path: material.typed(name, []) for name, path in paths.items()}
+    done = {path: material.typed(name, methods) for name, path in paths.items()}
+    partly = {path: material.typed(name, {*methods} - {*_of(name, left)}) for name, path in paths.items()}
+    files = _PACKAGE | bare | {f"tests/test_{name}.py": material.service(name)[1] for name in paths}
+    check = f"{_RUFF} && {_PYTEST}"
+    delegated = [*_detached(f"fix --check '{_RUFF}' --run '{_PYTEST}'"), *_in_place(partly, done, check)]
+    alone = _in_place(bare, done, check)
+    return Job(files, f"Make `{_RUFF}` pass.", alone, delegated, ("typing", left), done, units_left=len(left))
+
+
+def comments(share_done):
     modules = material.documented_modules(40)
+    units = [(path, name) for path, (_, summaries) in modules.items() for name in summaries]
+    left = _left(units, len(units), share_done)
+    answers = {path: summaries | dict.fromkeys(_of(path, left)) for path, (_, summaries) in modules.items()}
+    bare = {path: material.documented(text, {}) for path, (text, _) in modules.items()}
+    done = {path: material.documented(*module) for path, module in modules.items()}
+    partly = {path: material.documented(text, answers[path]) for path, (text, _) in modules.items()}
     task = "Give the classes and functions a docstring of one line, where the name does not say it all."
     call = ("local_batch", {"task": task, "files": ["rich"], "only": "comments"})
-    files = {path: bare for path, (bare, _) in modules.items()}
-    work = {path: (path, documented) for path, (_, documented) in modules.items()}
-    return _writing_job(files, work, call, _COMPILE, **variant)
+    delegated = [[call], *[_verify(_COMPILE)] * (partly != bare), *_in_place(partly, done, _COMPILE)]
+    return Job(bare, task, _in_place(bare, done, _COMPILE), delegated, ("documenting", answers), done)
 
 
 def _reading_job(files, question, search, path, evidence, lines):
@@ -115,7 +156,7 @@ def _reading_job(files, question, search, path, evidence, lines):
     line = files[path][: files[path].index(evidence)].count("\n")
     alone = [[("shell", search)], [_read(path, offset=line - 10, limit=lines)]]
     delegated = [[("local_find", {"question": question, "files": [path.split("/")[0]]})]]
-    return Job(files, question, alone, delegated, ("pointing", evidence), evidence=evidence)
+    return Job(files, question, alone, delegated, ("pointing", evidence), evidence=[evidence])
 
 
 def repository_question():

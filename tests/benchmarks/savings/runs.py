@@ -14,7 +14,7 @@ from tests.benchmarks.savings import prices
 from tests.benchmarks.savings.jobs import ROOT
 from tests.support.isolated_client import HOST_PORT, PATIENT, client_environment, run_isolated
 
-_SECONDS = 900
+_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ def run(job, *, delegating):
             (project / path).write_text(text)
         subprocess.run(["git", "init", "-q", project], check=True)
         env = client_environment(home) | PATIENT | {"BASH_DEFAULT_TIMEOUT_MS": f"{_SECONDS}000"}
+        # On a slow machine too, one wait must do.
+        env["SLM_REPLY_WITHIN"] = str(_SECONDS)
         env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
         env["OLLAMA_BASE_URL"] = f"http://127.0.0.1:{HOST_PORT}"
 
@@ -59,6 +61,10 @@ def run(job, *, delegating):
         if keep := os.environ.get("SLM_KEEP_REQUESTS"):
             Path(keep).write_text(json.dumps(outcome.requests, indent=1))
         _check_done(job, turns, project, outcome)
+        if delegating and job.units_left is not None:
+            [record] = json.loads(product("jobs", "--json").stdout)
+            if record["units"]["failed"] != job.units_left:
+                sys.exit(f"{job.units_left} units were to be left, but: {record['units']}\n{outcome.tool_results[1]}")
         estimate = json.loads(product("stats", "--json").stdout)["total"]["savings"]["net"] if delegating else None
     requests = outcome.requests
     return Run(prices.price(requests), len(requests), prices.first_request_tokens(requests), estimate)
@@ -67,7 +73,7 @@ def run(job, *, delegating):
 def _check_done(job, turns, project, outcome):
     wrong = [path for path, text in job.result.items() if _words(project / path) != text.split()]
     shown = "\n".join(outcome.tool_results)
-    if wrong or job.evidence not in shown or len(outcome.requests) <= len(turns):
+    if wrong or any(text not in shown for text in job.evidence) or len(outcome.requests) <= len(turns):
         sys.exit(f"The job was not done, so it has no price. Wrong files: {wrong}\n{shown[-3000:]}\n{outcome.stderr}")
 
 
