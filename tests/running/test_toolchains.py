@@ -109,7 +109,9 @@ def test_tsc_and_vitest(project, monkeypatch):
         unavailable("SLM_TEST_CLIENTS does not name a folder with TypeScript and Vitest")
     monkeypatch.setenv("PATH", f"{packages}/node/bin:{os.environ['PATH']}")
     monkeypatch.setenv("npm_config_update_notifier", "false")
-    large = shutil.ignore_patterns("@anthropic-ai", "@openai", "@github", "node", "@ast-grep", "pyright", "*eslint*", "@babel", "*jest*")
+    large = shutil.ignore_patterns(
+        "@anthropic-ai", "@openai", "@github", "node", "@ast-grep", "pyright", "*eslint*", "@babel", "*jest*"
+    )
     shutil.copytree(
         packages,
         project / "node_modules",

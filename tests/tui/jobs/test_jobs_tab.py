@@ -160,7 +160,9 @@ async def test_a_batch_outlives_the_console_and_its_failed_unit_goes_to_the_stro
         await selects(pilot, "✓ done")
         await pilot.press("p")
         await sees(pilot, "file 1 of 2", "+ # Adds 0.")
-    assert [(chat["model"], asked_about(chat)) for chat in ollama.chats[asked:]] == [(STRONG.removesuffix(":latest"), 1)]
+    assert [(chat["model"], asked_about(chat)) for chat in ollama.chats[asked:]] == [
+        (STRONG.removesuffix(":latest"), 1)
+    ]
 
 
 @pytest.mark.long
