@@ -3,7 +3,7 @@
     python -m tests.benchmarks.fix FOLDER --url http://127.0.0.1:8080 --model NAME [--run fix|193d1fc...]
 
 ruff first makes the fixes that it can. The older release gets one batch a file, with the file's findings as its task,
-and then `verify`; it has twice the time that `fix` took. Each result and diff is kept in FOLDER. Linux only.
+and then `verify`; it has the time that `fix` took. Each result and diff is kept in FOLDER. Linux only.
 """
 
 import argparse
@@ -102,9 +102,7 @@ def measure(given, work, column):
     project = shutil.copytree(before, place / "project", symlinks=True)
     findings, passing = state_of(project, work)
     assert passing != {False}, f"The tests of {work['release']} fail as they are."
-    seconds = (
-        None if column == "fix" else 2 * json.loads((place.with_name("fix") / "result.json").read_text())["seconds"]
-    )
+    seconds = None if column == "fix" else json.loads((place.with_name("fix") / "result.json").read_text())["seconds"]
     cost = (with_fix if column == "fix" else with_old_batch)(Setting.of(given), project, work, findings, seconds)
     left, still_passing = state_of(project, work)
     counts = {"findings": len(findings), "fixed": len(findings) - len(left), "broken": len(passing - still_passing)}

@@ -122,7 +122,8 @@ def script_in(reply: Reply) -> str:
     text = "\n".join(_FENCED.findall(reply.text)) or reply.text
     typed = re.findall(r"^ *(?:>>>|\.\.\.) (.*)", text, re.MULTILINE) if ">>> " in text else []
     lines = (typed or textwrap.dedent(text).split("\n"))[:60]
-    statements, start = [], 0
+    statements: list[str] = []
+    start = 0
     while start < len(lines):
         ends = (end for end in range(start + 1, len(lines) + 1) if _is_whole(lines, start, end))
         end = next(ends, None)
