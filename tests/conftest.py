@@ -27,6 +27,8 @@ settings.load_profile("seeded")
 providers.is_local_module_file = lambda _: False
 # A shell ignores Ctrl+C in a background job, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):  # The same goes for a hang-up under nohup.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 # The tests start hundreds of servers and commands, and each would compile its imports again.

@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def fix(
     check: Annotated[str, typer.Option(metavar="CMD", help="A linter, a type checker, or a search such as grep -rn.")],
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Change only these files.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH", help="Change only these files.")] = None,
     run: Annotated[str, typer.Option(metavar="CMD", help="The tests, which each fix must keep passing.")] = "",
     task: Annotated[str, typer.Option(metavar="TEXT", help="What to do with each finding; a search needs it.")] = "",
     no_apply: Annotated[bool, typer.Option("--no-apply", help="Save the patch, and change no file.")] = False,
@@ -28,7 +28,7 @@ def fix(
     no_sandbox: NoSandbox = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Work until a checker is clean, or move off an API that a search finds.
+    """Work until a checker is clean, or migrate what a search finds.
 
     Exit 0: no finding is left in those paths. 3: some were fixed. 1: none was.
     """

@@ -1,7 +1,9 @@
 """Reviewing patches, by keys alone."""
 
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from local_coding_slm.jobs.loop import NOT_REACHED
@@ -31,6 +33,11 @@ def store(slm_home, project, monkeypatch):
 
 def texts(project):
     return {name: (project / name).read_text() for name in BEFORE}
+
+
+def running_with(word, ancestor):
+    with suppress(psutil.NoSuchProcess):
+        return [each for each in psutil.Process(ancestor.pid).children(recursive=True) if word in each.cmdline()]
 
 
 async def agree(pilot, key, question):
@@ -157,7 +164,7 @@ async def test_new_tests_can_be_proved(store, project):
     )
     async with open_console("patches") as pilot:
         await sees(pilot, "file 1 of 1")
-        await check_with(pilot, project, "import sys; sys.path[0] = '.'; import test_sums; test_sums.test_add()")
+        await check_with(pilot, project, "import sys, pytest; sys.path[0] = '.'; sys.exit(pytest.main([]))")
         await sees(pilot, "Also prove")
         await pilot.press("y")
         await sees(pilot, "All of the patch is in", "caught 2 of 2 planted bugs")
@@ -181,7 +188,7 @@ async def test_a_running_check_is_cancelled_and_guards_against_quitting(store, p
     async with open_console("patches") as pilot:
         await sees(pilot, "file 1 of 3")
         await check_with(pilot, project, "import time; time.sleep(200)")
-        await eventually(lambda: texts(project) == AFTER)
+        await eventually(lambda: pilot.app.at_work)
         await pilot.press("q")
         await sees(pilot, "stops the running check")
         await pilot.press("n", "x")
@@ -251,7 +258,7 @@ async def test_of_a_large_patch_the_current_file_goes_back_and_errors_are_worded
 
 
 @pytest.mark.long
-def test_quitting_in_mid_check_takes_the_patch_back(store, project):
+def test_quitting_in_mid_check_ends_the_check_and_changes_no_file(store, project):
     save_patch(store, project, AFTER)
     (project.parent / "check.py").write_text("import time; time.sleep(200)")
     with Terminal(cwd=project) as terminal:
@@ -260,9 +267,10 @@ def test_quitting_in_mid_check_takes_the_patch_back(store, project):
             terminal.press(keys)
             terminal.wait_for(words)
         terminal.press(f'"{sys.executable}" ../check.py\r')
-        until(lambda: texts(project) == AFTER)
+        check = until(lambda: running_with("../check.py", terminal.process))
         terminal.press("q")
         terminal.wait_for("Quit?")
         terminal.press("y")
         assert terminal.process.wait(PATIENCE) == 0
+    assert not psutil.wait_procs(check, PATIENCE)[1]
     assert texts(project) == BEFORE
