@@ -45,7 +45,9 @@ def test_the_calls_are_taken_from_whatever_form_an_answer_has(answer, calls):
 
 
 def test_only_short_literals_are_taken_as_values():
-    answer = f"```python\nemail: str = 'a@example.org' #\nnow = time()\nsize = 3\nsize = 4\nlong = '{'x' * 99}'\ncut = ['a"
+    answer = (
+        f"```python\nemail: str = 'a@example.org' #\nnow = time()\nsize = 3\nsize = 4\nlong = '{'x' * 99}'\ncut = ['a"
+    )
 
     assert values_in(Reply(answer)) == {"email": "'a@example.org'", "size": "3"}
 

@@ -149,6 +149,17 @@ def test_for_an_old_python_new_forms_are_quoted(workspace):
         ("def f(loud=False):\n    return f'{loud}'\n", "def f(loud: bool = False) -> str:"),
         ("class A:\n    def __eq__(self, other):\n        return go()\n", "def __eq__(self, other: object) -> bool:"),
         ("def f():\n    if go():\n        return 'a'\n", "def f() -> str | None:"),
+        ("SAFE = ';'\n\n\ndef f(keep=SAFE):\n    go(keep)\n", "def f(keep: str = SAFE) -> None:"),
+        ("def f(a):\n    a = a.strip()\n    return a.startswith(b'#')\n", "def f(a: bytes) -> bool:"),
+        ("def f(a=None):\n    if a is not None:\n        go(a.split(','))\n", "def f(a: str | None = None) -> None:"),
+        ("import re\n\nR = re.compile('a')\n\n\ndef f(a):\n    R.sub('', a)\n", "def f(a: str) -> None:"),
+        ("def f(a):\n    return g(a)[1:]\n\n\ndef g(b):\n    return b.encode()\n", "def f(a: str) -> bytes:"),
+        ("class A:\n    def __enter__(self):\n        return self\n", 'def __enter__(self) -> "A":'),
+        (
+            "class A:\n    def __init__(self):\n        self.b = bytearray()\n\n"
+            "    def head(self):\n        out = self.b[:2]\n        return out\n",
+            "def head(self) -> bytearray:",
+        ),
     ],
 )
 def test_what_the_code_shows_takes_no_request(old, header):
@@ -156,7 +167,19 @@ def test_what_the_code_shows_takes_no_request(old, header):
     assert header in text and all(isinstance(each, Candidate) for each in verdicts.values())
 
 
-@pytest.mark.parametrize("body", ["raise NotImplementedError", "go(); raise Stop", "...", "yield", "return go()"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "raise NotImplementedError",
+        "go(); raise Stop",
+        "...",
+        "yield",
+        "return go()",
+        "return f()",
+        "total = 0; total += go(); return total",
+        "a = 1; a, b = go(); return a",
+    ],
+)
 def test_a_result_that_the_code_does_not_show_is_asked_for(body):
     assert annotated(f"def f():\n    {body}\n", {})[1] == {"f": None}
 
@@ -168,7 +191,11 @@ def test_a_result_that_the_code_does_not_show_is_asked_for(body):
         ("def f(*a, **b):\n    go(a)\n", "def f(*a: tuple[int, ...], **b):", "def f(*a: int, **b: Any) -> None:"),
         ("def f(a='x'):\n    go(a)\n", "a: str | None", "def f(a: str = 'x') -> None:"),
         ("def f(a):\n    return a + 1\n", "a: Optional[int]\nreturn: int | None", "def f(a: int) -> int:"),
-        ("def f(a):\n    return a and a.b\n", "a: int | None\nreturn: int | None", "(a: int | None) -> int | None:"),
+        ("def f(a):\n    return a and a.real\n", "a: int | None\nreturn: int | None", "(a: int | None) -> int | None:"),
+        ("def f(a):\n    go(a.read(4))\n", "a: bytes", "def f(a: IO[bytes]) -> None:"),
+        ("def f(a):\n    go(a())\n", "a: int", "def f(a: Callable[..., int]) -> None:"),
+        ("def f(a):\n    go(a.items())\n", "a: list[int] | dict[str, int]", "def f(a: dict[str, int]) -> None:"),
+        ("def f(a=None):\n    go(a[0])\n", "a: Optional[Iterable[int]] | None", "(a: Sequence[int] | None = None)"),
         ("def f():\n    yield 1\n", "def f() -> int:", "def f() -> Iterator[int]:"),
         ("def f():\n    return tuple(go())\n", "def f() -> list[int]:", "def f() -> tuple[int, ...]:"),
         ("def f():\n    return tuple(go())\n", "return: tuple[int]", "def f() -> tuple[int, ...]:"),
@@ -185,7 +212,8 @@ def test_a_type_is_mended_where_the_code_says_how(old, answer, header):
 @pytest.mark.parametrize(
     ("old", "answer"),
     [
-        ("def f(a='x'):\n    go(a)\n", "def f(a: int = 'x'):"),
+        ("def f(a=1):\n    go(a)\n", "def f(a: str = 1):"),
+        ("def f(a):\n    go(a.name)\n", "a: str"),
         ("def f():\n    return go()\n", "def f() -> None:"),
         ("def f():\n    return 1, go()\n", "def f() -> tuple[int]:"),
         ("def f(a, b):\n    go(a)\n", "def f(a: int, b):"),
@@ -209,6 +237,11 @@ def test_an_answer_that_contradicts_the_code_or_is_not_whole_fails(old, answer):
 def test_types_may_come_a_line_each(answer):
     text, _ = annotated("def f(a, b):\n    return go(a)\n", answer)
     assert text.startswith("def f(a: int, b: dict[str, int]) -> str:\n")
+
+
+def test_a_type_must_admit_what_the_module_passes():
+    _, verdicts = annotated(f"{BODY}\n\ndef g() -> None:\n    f('a')\n", {"f": "a: dict[str, str]"}, missing=True)
+    assert "a caller's `a` is of the type str" in verdicts["f"].message
 
 
 def test_missing_leaves_what_is_there():

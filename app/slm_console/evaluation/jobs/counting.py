@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from local_coding_slm.edits.limits.comments import has_same_code
 from local_coding_slm.errors import Code, SlmError
-from local_coding_slm.languages.annotations import signatures_of
+from local_coding_slm.languages.annotations import Signature, signatures_of
 from local_coding_slm.languages.document import Document, document_of
 from slm_console.evaluation.jobs.stripping import doc_comments
 from slm_console.running.runner import Runner
@@ -50,9 +50,7 @@ def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
     faults: Faults = {}
     for path, (_, after) in changes.items():
         is_broken = not _imports(runner, root, path, files) and _imports(runner, root, path, {})
-        spans = {
-            each: range(after.line_at(each.start), after.line_at(each.end - 1) + 1) for each in signatures_of(after)
-        }
+        spans = {each: _lines_of(after, each) for each in signatures_of(after)}
         for signature, lines in spans.items():
             *owner, called = signature.name.removesuffix(".__init__").split(".")[-2:]
             call, named = re.compile(rf"\b{called}\("), rf'to "{called}" (has|of "{"".join(owner)}")'
@@ -68,6 +66,12 @@ def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
             name = f"{path}::{signature.name}" + f" (line {lines.start})" * (f"{path}::{signature.name}" in faults)
             faults[name] = "the module no longer imports" if is_broken else lacks or next(own, "")
     return faults
+
+
+def _lines_of(document: Document, signature: Signature) -> range:
+    """With its decorators."""
+    own = (part.code_start for part in document.definitions if part.code_start <= signature.start <= part.head)
+    return range(document.line_at(min(own, default=signature.start)), document.line_at(signature.end - 1) + 1)
 
 
 def _line(file: Path, number: int) -> str:

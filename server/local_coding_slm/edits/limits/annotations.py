@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
-from local_coding_slm.edits.limits.evident_types import Evidence, Function
+from local_coding_slm.edits.limits.evident_types import Evidence
+from local_coding_slm.edits.limits.expression_types import Definitions, Function
 from local_coding_slm.edits.limits.limited import Limited, provable
 from local_coding_slm.edits.limits.python_names import Bound, Neighbours, bound_in
 from local_coding_slm.edits.limits.python_types import FUTURE, Module, Scopes, Speller, expression
@@ -81,6 +82,10 @@ class Annotated:
             is_void = has_block and words.isdisjoint(("return", "throw", "yield", "async"))
             types = {RESULT: "void"} if is_void and signature.end - signature.body_start > 2 else {}
         return {name: types[name] for name, slot in signature.slots.items() if slot.is_lacking and name in types}
+
+    def hints(self, signature: Signature, slots: Sequence[str]) -> list[str]:
+        evidence = self._evidence(signature) if self.document.language is PYTHON else None
+        return [hint for slot in slots if evidence for hint in evidence.hints(slot)]
 
     def taken(self, signature: Signature, offer: Offer, *, missing: bool) -> Taken:
         taken, types = Taken(), {**(offer.types_for(signature) or {}), **self.computed(signature)}
@@ -156,7 +161,9 @@ class Annotated:
 
     def _evidence(self, signature: Signature) -> Evidence:
         python = _python_reading(self)
-        return Evidence(python.function(signature)[0], python.module.classes, python.module.names.keys())
+        function, scopes = python.function(signature)
+        owner = next((each for each in scopes[-1:] if isinstance(each, ast.ClassDef)), None)
+        return Evidence(python.definitions.body(function, owner))
 
 
 class _PythonReading:
@@ -167,6 +174,7 @@ class _PythonReading:
         except (SyntaxError, ValueError, RecursionError):
             tree = ast.Module([], [])
         self.module = Module(tree, document.used_names, Neighbours(file.workspace, file.path))
+        self.definitions = Definitions(tree, self.module.classes, self.module.names.keys())
         self.has_annotations = any(
             getattr(node, "annotation", getattr(node, "returns", None)) for node in ast.walk(tree)
         )

@@ -1,29 +1,21 @@
 """What a Python function's own code shows of its types. That is not asked for, and an answer is held to it."""
 
 import ast
-from collections import Counter
-from collections.abc import Iterator, Set
+import io
+from collections.abc import Iterator
 from functools import cached_property, reduce
 
+from local_coding_slm.edits.limits.expression_types import (
+    CONTAINERS,
+    SCALARS,
+    Body,
+    attributes_of_builtin,
+    may_fall_through,
+)
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.languages.annotations import RESULT
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-_SCALARS = frozenset({"str", "bytes", "bool", "int", "float"})
-_CONTAINERS = frozenset({"list", "tuple", "set", "dict"})
 _ALSO_FITS = {"bool": {"int", "float"}, "int": {"float"}}
-_DISPLAYS: dict[type, str] = {
-    ast.JoinedStr: "str",
-    ast.Tuple: "tuple",
-    ast.List: "list",
-    ast.ListComp: "list",
-    ast.Set: "set",
-}
-_DISPLAYS |= {ast.SetComp: "set", ast.Dict: "dict", ast.DictComp: "dict"}
-_BUILTIN_RESULTS = {name: name for name in _SCALARS | _CONTAINERS} | {"sorted": "list", "repr": "str", "chr": "str"}
-_BUILTIN_RESULTS |= dict.fromkeys(("len", "hash", "ord", "id"), "int")
-_BUILTIN_RESULTS |= dict.fromkeys(("isinstance", "issubclass", "hasattr", "callable", "all", "any"), "bool")
 _SPECIAL_RESULTS = {"__str__": "str", "__repr__": "str", "__format__": "str", "__bytes__": "bytes", "__init__": "None"}
 _SPECIAL_RESULTS |= dict.fromkeys(("__len__", "__hash__", "__int__", "__index__"), "int")
 _SPECIAL_RESULTS |= dict.fromkeys(("__bool__", "__contains__", "__eq__", "__ne__"), "bool")
@@ -32,36 +24,48 @@ _YIELDING = ("Iterator", "Iterable", "Generator")
 
 
 class Evidence:
-    def __init__(self, function: Function, classes: Set[str], rebound: Set[str]) -> None:
-        """`classes` are the module's own; `rebound` are all of its names, which may hide a builtin."""
-        self._function, self._classes, self._rebound = function, classes, rebound
-        self._nodes = list(_own_nodes(function))
-        self._yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in self._nodes)
-        self._returned = [node.value for node in self._nodes if isinstance(node, ast.Return)]
-        arguments = function.args
-        positional = [*arguments.posonlyargs, *arguments.args]
-        pairs = [*zip(positional[::-1], arguments.defaults[::-1], strict=False)]
-        pairs += [pair for pair in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if pair[1]]  # type: ignore[misc]
-        self._defaults = {argument.arg: default for argument, default in pairs}
-        self._positional = [argument.arg for argument in positional]
-        self.starred = {
-            each.arg: form for each, form in ((arguments.vararg, "tuple"), (arguments.kwarg, "dict")) if each
-        }
+    def __init__(self, body: Body) -> None:
+        self._body, self._function, self._nodes, self._type_of = body, body.function, body.nodes, body.type_of
+        self._yields, self._returned, self._defaults, self._stores = (
+            body.yields,
+            body.returned,
+            body.defaults,
+            body.stores,
+        )
+        listed = body.function.args
+        self._parameters = [*body.positional, *(each.arg for each in listed.kwonlyargs)]
+        self.starred = {each.arg: form for each, form in ((listed.vararg, "tuple"), (listed.kwarg, "dict")) if each}
 
     def computed(self) -> dict[str, str]:
-        name = self._function.name
-        types = {key: "bool" for key, default in self._defaults.items() if self._type_of(default) == "bool"}
-        types |= dict.fromkeys(self._positional[1:], "object") if name in ("__eq__", "__ne__") else {}
+        name, body = self._function.name, self._body
+        types = {
+            slot: kind + " | None" * (slot in self._compared_with_none or self._default_type(slot) == "None")
+            for slot in self._parameters
+            if (kind := body.parameter_type(slot))
+        }
+        types |= dict.fromkeys(body.positional[1:], "object") if name in ("__eq__", "__ne__") else {}
         results = {self._type_of(value) if value else "None" for value in self._returned}
+        is_optional, results = "None" in results or may_fall_through(self._function.body), results - {"None"}
         if name in _SPECIAL_RESULTS and not self._yields:
             types[RESULT] = _SPECIAL_RESULTS[name]
         elif self._yields or self._is_placeholder:
             pass
         elif not any(self._returned):
             types[RESULT] = "None"
-        elif len(results) == 1 and (only := results.pop()) and (only in _SCALARS or only in self._classes):
-            types[RESULT] = f"{only} | None" if _may_fall_through(self._function.body) else only
+        elif len(results) == 1 and (only := results.pop()) and (only in SCALARS or only in body.module.classes):
+            types[RESULT] = only + " | None" * is_optional
         return types
+
+    def hints(self, slot: str) -> Iterator[str]:
+        """What a small model overlooks in the code."""
+        if slot == RESULT:
+            kinds = set(map(self._type_of, self._returned))
+        else:
+            kinds = {self._default_type(slot), *self._body.module.arguments_of(self._body, slot)}
+            if attributes := self._body.attributes_of(slot):
+                yield f"{slot} has {', '.join(sorted(attributes)[:6])}"
+        if known := sorted(filter(None, kinds - {"None"})):
+            yield f"{slot} can be {' or '.join(known)}"
 
     def fitted(self, slot: str, annotation: ast.expr) -> ast.expr:
         """Mended where the code says how, and refused where it only says that this is wrong."""
@@ -71,14 +75,19 @@ class Evidence:
             return ast.Name("Any") if _head(annotation) == self.starred[slot] and not is_whole else inner
         annotation = annotation if self._may_be_none(slot) else _without_none(annotation)
         annotation = self._wide_enough(slot, annotation)
-        if slot != RESULT:
-            default = self._type_of(self._defaults[slot]) if slot in self._defaults else None
-            return _admitting(annotation, default, f"the default of `{slot}`")
+        if slot == RESULT:
+            return self._fitted_result(annotation)
+        annotation = _having(annotation, self._body.attributes_of(slot), slot)
+        for kind in self._body.module.arguments_of(self._body, slot):
+            annotation = _admitting(annotation, kind, f"a caller's `{slot}`")
+        return _admitting(annotation, self._default_type(slot), f"the default of `{slot}`")
+
+    def _fitted_result(self, annotation: ast.expr) -> ast.expr:
         if self._yields:
             prefix = "Async" * isinstance(self._function, ast.AsyncFunctionDef)
             if _head(annotation).removeprefix(prefix) in _YIELDING:
                 return annotation
-            if _head(annotation) in ("None", *_CONTAINERS):
+            if _head(annotation) in ("None", *CONTAINERS):
                 raise Unusable(f"it is a generator, so its result is an {prefix}Iterator")
             return ast.Subscript(ast.Name(f"{prefix}Iterator"), annotation)
         if self._is_placeholder:
@@ -89,12 +98,12 @@ class Evidence:
             annotation = _admitting(annotation, self._type_of(value) if value else "None", "a result")
             if isinstance(value, ast.Tuple) and _head(annotation) == "tuple" and not _has_length(annotation, value):
                 raise Unusable(f"it returns a tuple of {len(value.elts)}")
-        return _admitting(annotation, "None", "") if _may_fall_through(self._function.body) else annotation
+        return _admitting(annotation, "None", "") if may_fall_through(self._function.body) else annotation
 
     def _wide_enough(self, slot: str, annotation: ast.expr) -> ast.expr:
         """Models write `tuple[int]` for a tuple of any length, and `Iterable` for what is indexed or measured."""
-        members = []
-        for member in _members(annotation):
+        members, written = [], _members(annotation)
+        for member in written:
             inner = _arguments(member)
             is_counted = slot == RESULT and any(isinstance(each, ast.Tuple) for each in self._returned)
             if _head(member) == "tuple" and len(inner) == 1 and not is_counted:
@@ -102,10 +111,10 @@ class Evidence:
             elif _head(member) in ("Iterable", "Iterator") and inner and slot in self._indexed:
                 member = ast.Subscript(ast.Name("Sequence"), inner[0])
             members.append(member)
-        if members == _members(annotation) and slot not in self._told_apart:
+        if members == written and slot not in self._told_apart:
             return annotation
         heads = {_head(member) for member in members}
-        if slot in self._told_apart and heads <= {"None", *_SCALARS}:
+        if slot in self._told_apart and heads <= {"None", *SCALARS}:
             members += [ast.Name(name) for name in self._told_apart[slot] if name not in heads]
         return _union(members)
 
@@ -126,7 +135,7 @@ class Evidence:
             match node:
                 case ast.If(ast.Call(ast.Name("isinstance"), [ast.Name(name), kinds]), body):
                     listed = map(ast.unparse, kinds.elts if isinstance(kinds, ast.Tuple) else [kinds])
-                    own = [each for each in listed if each in _SCALARS and not isinstance(body[0], ast.Raise)]
+                    own = [each for each in listed if each in SCALARS and not isinstance(body[0], ast.Raise)]
                     code = "\n".join(map(ast.unparse, body))
                     own += [kind for verb, kind in _CONVERSIONS.items() if own and f"{name}.{verb}(" in code]
                     found[name] = list(dict.fromkeys([*found.get(name, ()), *own]))
@@ -144,7 +153,7 @@ class Evidence:
         return not (default or any(isinstance(each, ast.Name) and each.id == slot for each in uses))
 
     def _is_never_none(self, value: ast.expr | None) -> bool:
-        if isinstance(value, ast.Name) and value.id in self._positional and self._stores[value.id] == 1:
+        if isinstance(value, ast.Name) and value.id in self._body.positional and self._stores[value.id] == 1:
             return not self._may_be_none(value.id)
         added_to = (node.target for node in self._nodes if isinstance(node, ast.AugAssign))
         if isinstance(value, ast.Name) and any(ast.unparse(target) == value.id for target in added_to):
@@ -174,59 +183,23 @@ class Evidence:
         idle = (each for each in body if isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
         return len(body) == len(list(idle))
 
-    def _type_of(self, value: ast.expr | None, depth: int = 0) -> str | None:
-        match value:
-            case ast.Constant(constant) if constant is not ...:
-                return "None" if constant is None else type(constant).__name__
-            case ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
-                return "bool"
-            case ast.Call(ast.Attribute(ast.Constant(str() | bytes() as text), "join" | "format")):
-                return type(text).__name__
-            case ast.Call(ast.Name(name)) if name not in self._stores:
-                return name if name in self._classes else None if name in self._rebound else _BUILTIN_RESULTS.get(name)
-            case ast.Name(name) if self._stores[name] == 1 and name in self._assigned and depth < 3:
-                return self._type_of(self._assigned[name], depth + 1)
-        return _DISPLAYS.get(type(value))
+    def _default_type(self, slot: str) -> str | None:
+        return self._type_of(self._defaults.get(slot))
 
     @cached_property
-    def _stores(self) -> Counter[str]:
-        names = [node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
-        names += [node.arg for node in ast.walk(self._function.args) if isinstance(node, ast.arg)]
-        shared = (node for node in ast.walk(self._function) if isinstance(node, ast.Global | ast.Nonlocal))
-        return Counter([*names, *(name for node in shared for name in node.names)])
-
-    @cached_property
-    def _assigned(self) -> dict[str, ast.expr]:
-        assignments = (node for node in self._nodes if isinstance(node, ast.Assign))
-        return {name.id: node.value for node in assignments for name in node.targets if isinstance(name, ast.Name)}
-
-
-def _own_nodes(function: Function) -> Iterator[ast.AST]:
-    waiting: list[ast.AST] = list(function.body)
-    while waiting:
-        yield (node := waiting.pop())
-        if not isinstance(node, Function | ast.Lambda | ast.ClassDef):
-            waiting += ast.iter_child_nodes(node)
-
-
-def _may_fall_through(body: list[ast.stmt]) -> bool:
-    """Only where that is plain: a call, an endless loop or a match may never end."""
-    match body[-1:]:
-        case [ast.If(body=then, orelse=otherwise)]:
-            return _may_fall_through(then) or _may_fall_through(otherwise)
-        case [ast.With(body=inner) | ast.AsyncWith(body=inner)]:
-            return _may_fall_through(inner)
-        case [ast.For(orelse=otherwise) | ast.AsyncFor(orelse=otherwise)]:
-            return _may_fall_through(otherwise)
-        case [ast.Try(body=inner, handlers=handlers, orelse=otherwise, finalbody=[])]:
-            return any(map(_may_fall_through, [otherwise or inner, *(handler.body for handler in handlers)]))
-    return not body or isinstance(body[-1], ast.Pass | ast.Assign | ast.AugAssign)
+    def _compared_with_none(self) -> set[str]:
+        names = set()
+        for node in self._nodes:
+            match node:
+                case ast.Compare(ast.Name(name), _, [ast.Constant(None)]):
+                    names.add(name)
+        return names
 
 
 def _head(annotation: ast.expr) -> str:
     """`list` for `typing.List[int]`."""
     name = ast.unparse(annotation.value if isinstance(annotation, ast.Subscript) else annotation).rpartition(".")[2]
-    return name.lower() if name.lower() in _CONTAINERS else name
+    return name.lower() if name.lower() in CONTAINERS else name
 
 
 def _arguments(annotation: ast.expr) -> list[ast.expr]:
@@ -244,13 +217,31 @@ def _members(annotation: ast.expr) -> list[ast.expr]:
 
 
 def _union(members: list[ast.expr]) -> ast.expr:
-    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), members)
+    distinct = {ast.unparse(member): member for member in members}.values()
+    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), distinct)
 
 
 def _without_none(annotation: ast.expr) -> ast.expr:
     members = _members(annotation)
     others = [member for member in members if _head(member) != "None"]
     return _union(others) if 0 < len(others) < len(members) else annotation
+
+
+def _having(annotation: ast.expr, attributes: set[str], slot: str) -> ast.expr:
+    """Models name what a file holds, or what a callback gives, in place of the file or the callback."""
+    members = _members(annotation)
+    builtin = [member for member in members if _head(member) in SCALARS | CONTAINERS]
+    if not (unfit := [member for member in builtin if attributes - attributes_of_builtin(_head(member))]):
+        return annotation
+    others = [member for member in members if member not in unfit]
+    if any(_head(member) != "None" for member in others):
+        return _union(others)
+    if attributes == {"__call__"}:
+        return _union([ast.Subscript(ast.Name("Callable"), ast.Tuple([ast.Constant(...), unfit[0]])), *others])
+    if attributes <= set(dir(io.BytesIO)) and _head(unfit[0]) in ("str", "bytes"):
+        return _union([ast.Subscript(ast.Name("IO"), unfit[0]), *others])
+    missing = min(attributes - attributes_of_builtin(_head(unfit[0])))
+    raise Unusable(f"the code uses `{slot}.{missing}`, which {_head(unfit[0])} lacks")
 
 
 def _has_length(annotation: ast.expr, value: ast.Tuple) -> bool:
@@ -266,7 +257,7 @@ def _admitting(annotation: ast.expr, evident: str | None, what: str) -> ast.expr
         return annotation
     if evident == "None":
         return _union([*members, ast.Constant(None)])
-    if not heads <= {"None", *_SCALARS, *_CONTAINERS}:
+    if not heads <= {"None", *SCALARS, *CONTAINERS} or evident not in SCALARS | CONTAINERS:
         return annotation
     if (
         len(members) == 1

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from local_coding_slm.edits.limits.evident_types import Function
+from local_coding_slm.edits.limits.expression_types import Function
 from local_coding_slm.edits.limits.python_names import (
     UNKNOWN,
     Bound,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from local_coding_slm.backends.base import Message
 from local_coding_slm.edits.limits.annotations import Annotated, Offer, offer_in
@@ -100,10 +101,12 @@ class _Surroundings:
 
     @cached_property
     def _types(self) -> list[str]:
-        names = [part.name for part in self._document.parts if part.kind == "type"] + sorted(
-            imported_names(self._document)
-        )
-        return [name for name in names if name.lstrip("_")[:1].isupper() and not (name.isupper() and len(name) > 4)]
+        """A small model takes any name that it is shown, so exceptions and constants are left out."""
+        document = self._document
+        thrown = {name.text for word, name in pairwise(document.tokens) if word.text in ("raise", "except")}
+        names = [*(part.name for part in document.parts if part.kind == "type"), *sorted(imported_names(document))]
+        classes = (name for name in names if name.lstrip("_")[:1].isupper() and name not in thrown)
+        return [name for name in classes if not (name.isupper() and len(name) > 4)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +136,7 @@ class Annotations(InPlace[SignatureUnit]):
                 return None
         except Unusable as refusal:
             return Finding("syntax", f"It cannot be annotated: {refusal}.", final=True)
-        return self._verdict(unit, Offer({}, {})) or NotNeeded()
+        return self.verdict_on(unit, Offer({}, {})) or NotNeeded()
 
     def _asked(self, unit: SignatureUnit) -> list[str]:
         computed, slots = unit.file.computed(unit.signature), unit.signature.slots
@@ -150,6 +153,7 @@ class Annotations(InPlace[SignatureUnit]):
         brief = [Message("system", _BRIEF), Message("user", example), Message("assistant", answer)]
         lines = [unit.path, *unit.surroundings.of(signature)]
         lines += [fenced(excerpt(document, signature.start, signature.end, window), fence)]
+        lines += [f"Known: {'; '.join(hints)}"] if (hints := unit.file.hints(signature, asked)) else []
         lines += [NO_CHANGE] * (not any(slot.is_lacking for slot in signature.slots.values()))
         messages = self.messages(brief, "\n".join([*lines, f"Types of: {', '.join(asked)}"]))
         return Prompt(messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4), stop=("\n\nTask:",))
@@ -168,9 +172,9 @@ class Annotations(InPlace[SignatureUnit]):
             listed = {name: type_ for name, type_ in reversed(pairs) if name in signature.slots}
             offer = Offer({signature.name: [listed]} if listed else {}, offer.imports)
         is_confirmed = says_no_change(text) or offer.types_for(signature) is not None
-        return [self._verdict(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
+        return [self.verdict_on(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
 
-    def _verdict(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
+    def verdict_on(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
         """None if nothing changes."""
         taken = unit.file.taken(unit.signature, offer, missing=self.terms.missing)
         if taken.refusals:
