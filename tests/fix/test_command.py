@@ -1,6 +1,7 @@
 """`fix` from the command to the files, in the real sandbox."""
 
 import json
+from textwrap import dedent
 
 import pytest
 
@@ -174,3 +175,59 @@ def test_without_a_host_the_safe_fixes_are_made_and_the_server_answers_the_rest(
 )
 def test_a_command_gains_only_the_flags_for_structured_output(command, scripts):
     assert [each.script for each in read_commands(command)] == scripts
+
+
+def test_types_that_the_tests_show_cost_no_request(project, ollama):
+    source = """\
+        import functools
+
+
+        class Row:
+            pass
+
+
+        @functools.cache
+        def first(day, row):
+            return [day.year] if row else None
+
+
+        def pairs(table):
+            for key in table:
+                yield key, table[key]
+            table = None
+
+
+        async def half(number):
+            return number / 2
+        """
+    tests = """\
+        import asyncio, datetime, pytest, a
+
+        class Fake(a.Row):
+            pass
+
+        def test_all():
+            assert a.first(datetime.date(2020, 1, 1), Fake()) and not a.first(datetime.date(2020, 1, 1), None)
+            assert list(a.pairs({"a": 1})) and not list(a.pairs({}))
+            assert asyncio.run(a.half(1)) and asyncio.run(a.half(1.0))
+            with pytest.raises(TypeError):
+                asyncio.run(a.half("a"))
+        """
+    write_project(project, {"a.py": dedent(source), "test_a.py": dedent(tests)})
+
+    status, result = run_fix(project, "a.py", "--check", "ruff check --select ANN a.py", "--run", "python -m pytest -q")
+
+    assert (status, result["left"], ollama.chats) == (0, [], [])
+    assert [line for line in (project / "a.py").read_text().split("\n") if "def " in line] == [
+        "def first(day: date, row: Row | None) -> list[int] | None:",
+        "def pairs(table: dict[str, int]) -> Iterator[tuple[str, int]]:",
+        "async def half(number: float) -> float:",
+    ]
+
+
+def test_an_unsafe_fix_of_the_checker_only_shows_which_lines_to_ask_for(project, ollama):
+    write_project(project, {"a.py": "def one(a):\n    print(a)\n    total = a + 1\n    return total\n"})
+    ollama.default = answering({"total": "return 1 + a"})
+
+    assert run_fix(project, "--check", "ruff check --select RET504", "--attempts", "1")[0] == 0
+    assert (project / "a.py").read_text() == "def one(a):\n    print(a)\n    return 1 + a\n"

@@ -53,6 +53,7 @@ def fixed(answer, mark, text=FILE, path="m.py", *, is_match=False, message="Wron
         "return str(Path(folder) / name)",
         "from pathlib import Path\nimport sys\n\nreturn str(Path(folder) / name)  # now with pathlib",
         "if name != 'skip':\n    return str(Path(folder) / name)",
+        "for name in names:\n    ...\n    if name != 'skip':\n        return str(Path(folder) / name)\nreturn None",
         'def place(folder, names=[]):\n  for name in names:\n    if name != "skip":\n'
         "      return str(Path(folder) / name)\n  return None",
         f"It was:\n```python\nreturn {JOIN}\n```\nNow:\n```python\nreturn str(Path(folder) / name)\n```",
@@ -138,6 +139,29 @@ def test_a_method_of_a_script_is_placed_in_its_class():
 )
 def test_an_answer_that_is_no_fix_is_refused(answer, reason):
     assert reason in fixed(answer, JOIN, is_match=True)
+
+
+@pytest.mark.parametrize(
+    ("body", "mark", "answer", "reason"),
+    [
+        ("total = a + 1\n    return total", "return", "return a + 1", "leaves `total` unused"),
+        ("row = go(a)\n    print(row)\n    return row", "return", "return go(a)", "does `go(a)` once more"),
+        ("for b in a:\n        out.append(b)", "append", "out.extend(b for b in a)", "does `for … in a` once more"),
+    ],
+)
+def test_a_fix_may_not_repeat_the_lines_above_it(body, mark, answer, reason):
+    assert reason in fixed(answer, mark, f"def one(a, out):\n    {body}\n")
+
+
+def test_a_second_attempt_shows_the_loop_around_a_statement():
+    text = "def one(a):\n    out = []\n    for b in a:\n        out.append(b)\n    return out\n"
+    draft, finding = Draft(Source("m.py", text, inline=False), text), Diagnostic("m.py", 4, "Wrong.")
+
+    assert [tuple(next(spots_in(draft, "one", [finding], attempt)).asked) for attempt in range(3)] == [
+        (4, 4),
+        (2, 4),
+        (1, 5),
+    ]
 
 
 def test_a_type_may_not_be_dropped():

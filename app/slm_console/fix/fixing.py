@@ -27,9 +27,11 @@ from slm_console.fix.drafts import Draft
 from slm_console.fix.judging import Judge
 from slm_console.fix.outcome import OUTSIDE, FixReceipt, Left
 from slm_console.fix.rounds import Rounds
+from slm_console.fix.seen_types import seen_types
 from slm_console.fix.signatures import Signatures
 from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.running.reports.checkers.checking import Checking
+from slm_console.running.reports.checkers.table import WANT_TYPES
 from slm_console.running.runner import Allowances, open_runner
 from slm_console.verify.command import FILE
 from slm_console.verify.excerpts import excerpt, safe_line
@@ -69,10 +71,12 @@ def fix(
         findings = _first_findings(checking, workspace, wanted, order)
         receipt, progress.figures = FixReceipt(order.id, len(findings), runner.sandbox), {"before": len(findings)}
         drafts, unreadable = _drafts(workspace, {each.path for each in findings} & wanted)
-        judge = Judge(
-            checking, Behaviour(Check(order.run, workspace, cwd, order.timeout), runner, drafts), drafts, findings
-        )
-        rounds = Rounds(judge, Signatures(workspace, order.task), order.task, progress)
+        tests = Check(order.run, workspace, cwd, order.timeout)
+        judge = Judge(checking, Behaviour(tests, runner, drafts), drafts, findings)
+        untyped = {each.path for each in findings if each.code in WANT_TYPES and each.path.endswith(".py")}
+        watched = {path: draft for path, draft in drafts.items() if path in untyped}
+        seen = seen_types(tests, runner, watched) if order.run and watched else {}
+        rounds = Rounds(judge, Signatures(workspace, order.task, seen), order.task, progress)
 
         async def work(askers: Sequence[Asker]) -> Yield:
             ended = await rounds.run(askers, order.attempts, order.deadline)

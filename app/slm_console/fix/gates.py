@@ -9,6 +9,7 @@ from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.table import PYTHON
+from slm_console.fix.leftovers import leftover
 from slm_console.fix.spots import Spot
 from slm_console.verify.silencing import new_evasion
 
@@ -25,6 +26,8 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
     docstrings = [sum(token.role == "docstring" for token in each.tokens) for each in (old, new)]
     if docstrings[1] < docstrings[0]:
         yield "it displaces a docstring"
+    if old.language is PYTHON:
+        yield from filter(None, [leftover(old.text, new.text)])
     if old.language is PYTHON and not task:
         parameters = {each.name: list(each.slots) for each in signatures_of(new)}
         for each in signatures_of(old):

@@ -15,6 +15,7 @@ from local_coding_slm.patches.alignment import line_opcodes
 from slm_console.fix.spots import Spot
 
 _MOST_ECHOED = 8
+_GAP = re.compile(r"\.\.\.|pass|(#|//).*")
 _FIRST_STEP = re.compile(r"(?m)^([ \t]*)(?:(?:def|class|if|for|while|try|with)\b.*:|\w.*\{)\n\1([ \t]+)\S")
 
 
@@ -110,6 +111,20 @@ def _as_the_lines(spot: Spot, code: Sequence[str]) -> Iterator[list[str]]:
         [(first, last), (first - before, last), (first, last + after), (first - before, last + after)]
     ):
         yield [*old[: start - 1], *shifted(language, code, indent_of(old[start - 1])), *old[end:]]
+    opening, closing = _echoed(said, bare[: first - 1]), _echoed(said[::-1], bare[last:][::-1])
+    if (opening or closing) and (inner := _trimmed(code[opening : len(code) - closing])):
+        yield [*old[: first - 1], *shifted(language, inner, indent_of(old[first - 1])), *old[last:]]
+
+
+def _echoed(said: Sequence[str], around: Sequence[str]) -> int:
+    """How many of an answer's first lines only sketch the code around it, with gaps."""
+    ahead, count = iter(around), 0
+    for number, line in enumerate(said, 1):
+        if line and not _GAP.fullmatch(line):
+            if line not in ahead:
+                break
+            count = number
+    return count
 
 
 def _as_a_file(spot: Spot, code: Sequence[str]) -> Iterator[list[str]]:

@@ -12,7 +12,7 @@ from local_coding_slm.jobs.loop import heated
 from local_coding_slm.languages.table import language_of
 from local_coding_slm.workspace.selectors import Lines
 from slm_console.fix.drafts import Fix
-from slm_console.fix.placing import shifted
+from slm_console.fix.placing import indent_of, shifted
 from slm_console.fix.reading import fix_in
 from slm_console.fix.signatures import Signatures
 from slm_console.fix.spots import Spot
@@ -114,4 +114,6 @@ def _shown(spot: Spot, lines: Lines) -> str:
             hidden |= set() if own & spot.marked else own
     text = lines_of(spot.excerpt.text)
     shown = [text[number - 1] for number in lines.numbers if number not in hidden]
-    return "\n".join(shifted(document.language if document else None, shown, ""))
+    # The first line may lie deeper than those after it.
+    depths = [indent_of(line) for line in shown if line.strip()] or [""]
+    return "\n".join(shifted(document.language if document else None, shown, depths[0][len(min(depths, key=len)) :]))

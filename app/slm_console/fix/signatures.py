@@ -1,6 +1,7 @@
 """A signature that lacks types goes to the kind `annotations`, which asks for the types alone."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 from local_coding_slm.calls.inputs import Source
@@ -8,19 +9,22 @@ from local_coding_slm.jobs.files import JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Finding, Prompt, Reply, Verdict
 from local_coding_slm.jobs.kinds.annotations import Annotations, SignatureUnit
 from local_coding_slm.jobs.kinds.in_place import swaps_in
+from local_coding_slm.languages.annotations import RESULT
 from local_coding_slm.languages.rewriting import Swap, swapped
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
 from slm_console.fix.drafts import Draft, Fix
 from slm_console.fix.placing import Placed
 from slm_console.fix.reading import judged, refusal
+from slm_console.fix.seen_types import SeenTypes
 from slm_console.fix.spots import Spot
 
 _TASK = "Give exact types. Never use Any."
 
 
 class Signatures:
-    def __init__(self, workspace: Workspace, task: str) -> None:
+    def __init__(self, workspace: Workspace, task: str, seen: SeenTypes) -> None:
+        self._seen = seen
         self._kind = Annotations(Terms(f"{_TASK} {task}".strip(), workspace, missing=True))
         self._units = lru_cache(maxsize=8)(self._units_of)
 
@@ -28,9 +32,9 @@ class Signatures:
         return self._unit(spot) is not None
 
     def without_asking(self, spot: Spot) -> Fix | Finding | None:
-        """Where the code itself shows the types."""
+        """Where the code itself or its tests show the types."""
         unit = self._unit(spot)
-        return self._judged(spot, unit, known) if unit and (known := self._units(spot.draft)[unit]) else None
+        return self._judged(spot, unit, known) if unit and (known := self._kind.without_asking(unit)) else None
 
     def prompt(self, spot: Spot, window: int) -> Prompt:
         unit = self._unit(spot)
@@ -42,16 +46,22 @@ class Signatures:
         assert unit
         return self._judged(spot, unit, self._kind.read([unit], reply)[0])
 
-    def _units_of(self, draft: Draft) -> dict[SignatureUnit, Verdict | None]:
+    def _units_of(self, draft: Draft) -> list[SignatureUnit]:
         source = Source(draft.path, draft.text, inline=False)
-        return dict(self._kind.units(JobFile(source, draft.path, source)))
+        return list(self._kind.units(JobFile(source, draft.path, source)))
 
     def _unit(self, spot: Spot) -> SignatureUnit | None:
         for unit in reversed(self._units(spot.draft)):
             line_at, signature = unit.file.document.line_at, unit.signature
             if line_at(signature.start) <= spot.findings[0].line <= line_at(signature.body_start):
-                return unit if any(slot.is_lacking for slot in signature.slots.values()) else None
+                is_lacking = any(slot.is_lacking for slot in signature.slots.values())
+                return replace(unit, given=self._given(spot, unit)) if is_lacking else None
         return None
+
+    def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
+        """Tests may show only some of the results, so the second attempt asks for that, and the third for all."""
+        seen = self._seen.get((spot.path, unit.signature.name, unit.signature.occurrence), {})
+        return {slot: kind for slot, kind in seen.items() if spot.attempt % 3 < 1 + (slot != RESULT)}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
         if not isinstance(verdict, Candidate):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from local_coding_slm.jobs.job import Unit
-from local_coding_slm.jobs.kinds.excerpt import Excerpt, frame_of
+from local_coding_slm.jobs.kinds.excerpt import Excerpt, frame_of, lines_of
 from local_coding_slm.languages.annotations import ANNOTATED
 from local_coding_slm.languages.document import Document, document_of, parsed
 from local_coding_slm.languages.outline import Part
@@ -52,7 +52,7 @@ class Spot(Unit):
 
 
 def spots_in(draft: Draft, name: str, findings: Sequence[Diagnostic], attempt: int) -> Iterator[Spot]:
-    """Of one unit. Statements are asked for one by one, unless their function is short or that has failed twice."""
+    """Of one unit. Statements are asked for one by one, and after a failure with more of their function."""
     document = draft.document
     by_excerpt: dict[tuple[int, ...], list[Diagnostic]] = {}
     for finding in sorted(findings, key=lambda finding: finding.line):
@@ -72,7 +72,32 @@ def spots_in(draft: Draft, name: str, findings: Sequence[Diagnostic], attempt: i
             most = _LONGEST_FUNCTION if attempt % 3 == 2 else _SHORT_FUNCTION * (len(spots) > 1 and not attempt % 3)
             if _length(inner, whole) <= most:
                 spots = _joined([replace(spot, asked=_around(spot.asked, whole)) for spot in spots])
+            elif attempt:
+                spots = _joined([replace(spot, asked=_widened(inner, spot.asked, whole)) for spot in spots])
         yield from spots
+
+
+def _widened(document: Document, asked: Lines, function: Lines) -> Lines:
+    """With the statement above or around it, as often as that stays short. A fix may have to replace them too."""
+    for _ in range(_NEARBY):
+        above = statement_at(document, asked.first - 1, asked.first - 1) if asked.first > function.first else None
+        if (
+            above is None
+            or above[0] <= function.first
+            or (outer := statement_at(document, above[0], asked.last)) is None
+        ):
+            break
+        is_sibling = above[2] < asked.first and _indent(document, above[0]) == _indent(document, asked.first)
+        wider = _around(asked, Lines(above[0], above[2]) if is_sibling else Lines(outer[0], outer[2]))
+        if wider.first <= function.first or _length(document, wider) > _SHORT_FUNCTION:
+            break
+        asked = wider
+    return asked
+
+
+def _indent(document: Document, line: int) -> int:
+    text = lines_of(document.text)[line - 1]
+    return len(text) - len(text.lstrip())
 
 
 def _excerpt_lines(draft: Draft, document: Document | None, finding: Diagnostic) -> tuple[int, ...]:
@@ -90,6 +115,10 @@ def _lines_for(excerpt: Excerpt, document: Document | None, finding: Diagnostic)
     own = excerpt.within(Lines(*(min(line, excerpt.numbers[-1]) for line in (finding.line, finding.lines[-1]))))
     if document is None or (found := statement_at(document, *own)) is None:
         return own
+    if finding.reach and {*finding.reach} <= {*excerpt.numbers}:
+        ends = [statement_at(document, line, line) or found for line in excerpt.within(Lines(*finding.reach))]
+        if _length(document, wide := Lines(min(found[0], ends[0][0]), max(found[2], ends[1][2]))) <= _LONGEST_STATEMENT:
+            return wide
     first, head, last = found
     part = parts_at(document, first)[-1:]
     is_function = bool(part) and part[0].kind == "function" and document.line_at(part[0].head) >= first

@@ -17,7 +17,7 @@ from slm_console.running.links import is_folder, is_link
 
 PREFIX = "slm-run-"
 _JANITOR = 'read _; [ -d "$0" ] && chmod -R u+rwX "$0"; rm -rf "$0"'
-_SECONDS_TO_LOCK = 60
+_SECONDS_TO_LOCK, _LARGEST_NOTES = 60, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,21 @@ def open_scratch() -> Iterator[Scratch]:
         stack.enter_context(FileLock(folder / "lock"))
         scratch.temp.mkdir()
         yield scratch
+
+
+def fresh_folder(folder: Path) -> Path:
+    """The last run could write there."""
+    remove(folder)
+    folder.mkdir()
+    return folder
+
+
+def read_plain(file: Path) -> bytes:
+    """What a run wrote down. It may have left a link or a pipe in the file's place."""
+    if file.is_symlink() or file.parent.is_symlink() or not file.is_file():
+        return b""
+    with file.open("rb") as stream:
+        return stream.read(_LARGEST_NOTES)
 
 
 def remove(path: str | Path) -> None:

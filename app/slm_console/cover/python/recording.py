@@ -18,10 +18,10 @@ from slm_console.cover.python.recorder.messages import Findings, Record, Request
 from slm_console.display import one_line
 from slm_console.running.reports.result import Python
 from slm_console.running.runner import Runner
-from slm_console.running.scratch import remove
+from slm_console.running.scratch import fresh_folder, read_plain
 
 _RECORDER = Path(__file__).with_name("recorder")
-_SECONDS, _MEMORY, _LARGEST_FINDINGS = 900, 4 << 30, 64 << 20
+_SECONDS, _MEMORY = 900, 4 << 30
 # A set of two keeps its order under every second hash seed.
 _REPLAYS = 7
 _FINDINGS = TypeAdapter(Findings)
@@ -105,20 +105,6 @@ def _without_private(findings: Findings, is_private: Callable[[str], bool], mask
         texts = (dispute.call, dispute.expected, dispute.actual)
         dispute.call, dispute.expected, dispute.actual = ("[withheld]" if is_private(t) else t[:300] for t in texts)
     return findings
-
-
-def fresh_folder(folder: Path) -> Path:
-    """The last run could write there."""
-    remove(folder)
-    folder.mkdir()
-    return folder
-
-
-def read_plain(file: Path) -> bytes:
-    if file.is_symlink() or file.parent.is_symlink() or not file.is_file():
-        return b""
-    with file.open("rb") as stream:
-        return stream.read(_LARGEST_FINDINGS)
 
 
 def last_words(output: str) -> str:

@@ -17,10 +17,11 @@ from slm_console.cover.python.checkers import Checkers
 from slm_console.cover.python.layout import Layout
 from slm_console.cover.python.own_calls import OwnCalls
 from slm_console.cover.python.recorder.messages import Arc
-from slm_console.cover.python.recording import Interpreter, fresh_folder, last_words, read_plain
+from slm_console.cover.python.recording import Interpreter, last_words
 from slm_console.cover.python.subject import PythonSubject, Setting
 from slm_console.running.reports.recording import Recording
 from slm_console.running.runner import Runner
+from slm_console.running.scratch import fresh_folder, read_plain
 
 _HERE = Path(__file__).parent
 _SUITE_SECONDS = 1800

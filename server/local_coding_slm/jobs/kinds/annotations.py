@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -114,6 +114,8 @@ class SignatureUnit(Placed):
     file: Annotated
     signature: Signature
     surroundings: _Surroundings
+    given: Mapping[str, str] = field(default_factory=dict)
+    """Types that are known from elsewhere, and so are not asked for."""
 
 
 class Annotations(InPlace[SignatureUnit]):
@@ -128,18 +130,18 @@ class Annotations(InPlace[SignatureUnit]):
             for signature, name in zip(signatures, unique(each.name for each in signatures), strict=True)
             if self.is_wanted(file, document, signature.start, signature.end)
         ]
-        return {unit: self._without_asking(unit) for unit in units}
+        return {unit: self.without_asking(unit) for unit in units}
 
-    def _without_asking(self, unit: SignatureUnit) -> Verdict | None:
+    def without_asking(self, unit: SignatureUnit) -> Verdict | None:
         try:
             if self._asked(unit):
                 return None
         except Unusable as refusal:
             return Finding("syntax", f"It cannot be annotated: {refusal}.", final=True)
-        return self.verdict_on(unit, Offer({}, {})) or NotNeeded()
+        return self._verdict(unit, Offer({}, {})) or NotNeeded()
 
     def _asked(self, unit: SignatureUnit) -> list[str]:
-        computed, slots = unit.file.computed(unit.signature), unit.signature.slots
+        computed, slots = {**unit.file.computed(unit.signature), **unit.given}, unit.signature.slots
         return [
             name for name, slot in slots.items() if slot.is_lacking or not self.terms.missing if name not in computed
         ]
@@ -172,11 +174,14 @@ class Annotations(InPlace[SignatureUnit]):
             listed = {name: type_ for name, type_ in reversed(pairs) if name in signature.slots}
             offer = Offer({signature.name: [listed]} if listed else {}, offer.imports)
         is_confirmed = says_no_change(text) or offer.types_for(signature) is not None
-        return [self.verdict_on(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
+        return [self._verdict(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
 
-    def verdict_on(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
+    def _verdict(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
         """None if nothing changes."""
-        taken = unit.file.taken(unit.signature, offer, missing=self.terms.missing)
+        types = {**(offer.types_for(unit.signature) or {}), **unit.given}
+        taken = unit.file.taken(
+            unit.signature, Offer({unit.signature.name: [types]}, offer.imports), missing=self.terms.missing
+        )
         if taken.refusals:
             return Finding("unbound", f"The answer is not taken: {taken.refusals[0]}.")
         if taken.unanswered:

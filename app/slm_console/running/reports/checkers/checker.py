@@ -29,6 +29,8 @@ class Diagnostic:
     """The checker's own fix, if it calls that safe."""
     is_match: bool = False
     """Of a search, whose message is only the line itself."""
+    reach: tuple[int, int] | None = None
+    """The first and the last line that a fix must change, where the checker has one that it does not call safe."""
 
     @property
     def lines(self) -> range:

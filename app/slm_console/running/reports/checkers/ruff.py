@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,9 +18,16 @@ def _read(printed: Printed) -> Iterator[Diagnostic]:
                 fix = record.get("fix") or {}
                 # In a notebook, rows count from the start of a cell.
                 is_safe = fix.get("applicability") == "safe" and not record.get("cell")
-                edits = tuple(map(_edit, fix["edits"])) if is_safe else ()
-                advice = fix.get("message") or ""
-                yield Diagnostic(path, line, record["message"], record["code"] or "", last, advice, edits)
+                edits = tuple(map(_edit, fix.get("edits", ())))
+                finding = Diagnostic(
+                    path, line, record["message"], record["code"] or "", last, fix.get("message") or ""
+                )
+                rows = [row for start, end, _ in edits for row in (start[0], max(start[0], end[0] - (end[1] == 1)))]
+                yield (
+                    replace(finding, edits=edits)
+                    if is_safe or not rows
+                    else replace(finding, reach=(min(rows), max(rows)))
+                )
 
 
 @cache

@@ -1,0 +1,115 @@
+"""Python runs this at its start, when `fix` watches the tests. It notes the types that functions take and give."""
+
+from __future__ import annotations
+
+import atexit
+import dis
+import json
+import os
+import sys
+import threading
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+from itertools import islice
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+_HERE = os.path.dirname(__file__)
+_MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
+_GENERATOR, _ASYNC_GENERATOR = 0x20, 0x200
+_UNKNOWN = "?"
+_open, _real = open, os.path.realpath
+
+with _open(os.path.join(_HERE, "sources.json"), encoding="utf-8") as _file:
+    _SOURCES = {_real(path): name for name, path in json.load(_file).items()}
+_NAMES: dict[str, str | None] = {}
+_CALLS: dict[Any, int] = {}
+_SEEN: set[tuple[str | None, int, str, str]] = set()
+
+
+def _described(value: Any, names: dict[str, Any], depth: int = 0) -> str:
+    """None of the value's own code is run. An empty container is `list[]`."""
+    kind = type(value)
+    if kind in (FunctionType, BuiltinFunctionType, MethodType):
+        return "Callable[..., Any]"
+    if kind not in (list, set, frozenset, tuple, dict):
+        return "None" if value is None else _name_of(kind, names)
+    if depth == _DEEPEST:
+        return _UNKNOWN
+    sides = (value, value.values()) if kind is dict else (value,)
+    items = [[_described(each, names, depth + 1) for each in islice(side, _MOST_ITEMS)] for side in sides]
+    if kind is tuple and len(value) <= _LONGEST_RECORD:
+        return f"tuple[{', '.join(items[0])}]"
+    inner = [" | ".join(sorted(set(side))) for side in items if side] + ["..."] * (kind is tuple)
+    return f"{kind.__name__}[{', '.join(inner)}]"
+
+
+def _name_of(kind: type, names: dict[str, Any]) -> str:
+    """A class that the tests made stands for the nearest one that the project could import."""
+    for each in kind.__mro__[:-1] or (kind,):
+        module, name = str(each.__module__), each.__name__
+        if names.get(name) is each or (module == "builtins" and vars(sys.modules[module]).get(name) is each):
+            return name
+        is_of_the_tests = any(part.startswith(("test", "conftest", "mock", "_pytest")) for part in module.split("."))
+        for home in () if is_of_the_tests else (module.lstrip("_"), module):
+            if getattr(sys.modules.get(home), "__dict__", {}).get(name) is each:
+                return f"{home}.{name}"
+    return _UNKNOWN
+
+
+def _note(frame: Any, slot: str, value: Any) -> None:
+    code = frame.f_code
+    _SEEN.add((_NAMES[code.co_filename], code.co_firstlineno, slot, _described(value, frame.f_globals)))
+
+
+def _enter(frame: Any, event: str, argument: object) -> Any:
+    code = frame.f_code
+    if code.co_filename not in _NAMES:
+        _NAMES[code.co_filename] = _SOURCES.get(_real(code.co_filename))
+    if not _NAMES[code.co_filename] or _CALLS.get(code, 0) > _MOST_CALLS:
+        return None
+    _CALLS[code] = _CALLS.get(code, 0) + 1
+    # A generator comes here again after each yield, and its parameters may hold other things by then.
+    if frame.f_trace is None:
+        given = {
+            slot: frame.f_locals.get(slot) for slot in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        }
+        frame.f_trace_lines = False
+        return _leaving(given)
+    return frame.f_trace
+
+
+def _leaving(given: dict[str, Any]) -> Any:
+    """The arguments of a call that raises are not noted, since tests give wrong ones on purpose."""
+
+    def trace(frame: Any, event: str, value: object) -> Any:
+        code = frame.f_code
+        step = dis.opname[code.co_code[frame.f_lasti]]
+        if event == "return" and step.startswith(("RETURN", "YIELD", "RESUME")):
+            while given:
+                _note(frame, *given.popitem())
+            if code.co_flags & _GENERATOR and not step.startswith("RETURN"):
+                _note(frame, "yield", value)
+            elif step.startswith("RETURN") and not code.co_flags & (_GENERATOR | _ASYNC_GENERATOR):
+                _note(frame, "return", value)
+        return trace
+
+    return trace
+
+
+def _write_down(getpid: Any = os.getpid, dumps: Any = json.dumps) -> None:
+    sys.settrace(None)
+    with _open(f"{_HERE}/{getpid()}.types", "w", encoding="utf-8") as file:
+        file.write(dumps(list(_SEEN)))
+
+
+def _run_the_hidden_one() -> None:
+    spec = PathFinder.find_spec("sitecustomize", sys.path[sys.path.index(_HERE) + 1 :])
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+_run_the_hidden_one()
+atexit.register(_write_down)
+threading.settrace(_enter)
+sys.settrace(_enter)

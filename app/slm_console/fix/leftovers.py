@@ -1,0 +1,45 @@
+"""What a fix of one Python statement leaves behind, when it also does the work of the lines above it."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from local_coding_slm.languages.python import syntax_tree
+
+
+def leftover(old: str, new: str) -> str:
+    """Why `new` should not be kept; or nothing."""
+    try:
+        before, after = syntax_tree(old), syntax_tree(new)
+    except (SyntaxError, ValueError, RecursionError):
+        return ""
+    if unused := _unread(after) - _unread(before) - (_named(after) - _named(before)):
+        return f"it leaves `{min(unused)}` unused"
+    was = Counter(_work(before))
+    repeated = [text for text, count in Counter(_work(after)).items() if count > was[text] > 0]
+    return f"it does `{repeated[0][:60]}` once more" if repeated else ""
+
+
+def _work(tree: ast.AST) -> Iterator[str]:
+    """Calls whose result is kept or dropped whole, and loops. A call inside a condition may be tested twice."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.For | ast.comprehension):
+            yield f"for … in {ast.unparse(node.iter)}"
+        elif isinstance(node, ast.Assign | ast.Return | ast.Expr) and isinstance(node.value, ast.Call):
+            yield ast.unparse(node.value)
+
+
+def _named(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def _unread(tree: ast.AST) -> set[str]:
+    """The locals that are assigned and never read."""
+    unread = set()
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)):
+        nodes = list(ast.walk(function))
+        targets = (target for node in nodes if isinstance(node, ast.Assign) for target in node.targets)
+        read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        read |= {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+        unread |= {target.id for target in targets if isinstance(target, ast.Name)} - read
+    return unread
