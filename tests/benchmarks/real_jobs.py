@@ -25,15 +25,16 @@ REPORTED = {
     "comments": """cachetools/keys.py idna/intranges.py itsdangerous/encoding.py
         query-core/removable.ts rxjs/internal/util/args.ts immer/core/current.ts
         go/container/heap/heap.go go/compress/bzip2/move_to_front.go go/net/textproto/header.go""",
-    "annotations": """packaging/utils.py packaging/_musllinux.py packaging/_elffile.py h11/_receivebuffer.py
-        w3lib/http.py mdurl/_decode.py markdown_it/helpers/parse_link_label.py""",
+    "annotations": """packaging/_tokenizer.py h11/_headers.py mdurl/_encode.py idna/compat.py
+        markdown_it/rules_core/replacements.py markdown_it/helpers/parse_link_destination.py""",
     "tests": "cachetools/keys.py itsdangerous/encoding.py",
 }
 TUNING = {
     "comments": "query-core/subscribable.ts go/net/textproto/pipeline.go",
     "annotations": """mdurl/_format.py h11/_util.py markdown_it/_punycode.py w3lib/util.py idna/intranges.py
         itsdangerous/encoding.py itsdangerous/_json.py packaging/requirements.py
-        markdown_it/helpers/parse_link_title.py""",
+        markdown_it/helpers/parse_link_title.py packaging/utils.py packaging/_musllinux.py packaging/_elffile.py
+        h11/_receivebuffer.py mdurl/_decode.py markdown_it/helpers/parse_link_label.py""",
 }
 
 

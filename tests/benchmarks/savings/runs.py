@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from difflib import unified_diff
 from pathlib import Path
 
 from local_coding_slm import PRODUCT
@@ -71,11 +72,13 @@ def run(job, *, delegating):
 
 
 def _check_done(job, turns, project, outcome):
-    wrong = [path for path, text in job.result.items() if _words(project / path) != text.split()]
+    wrong = [path for path, text in job.result.items() if _unwrapped(project / path) != "".join(text.split())]
     shown = "\n".join(outcome.tool_results)
     if wrong or any(text not in shown for text in job.evidence) or len(outcome.requests) <= len(turns):
-        sys.exit(f"The job was not done, so it has no price. Wrong files: {wrong}\n{shown[-3000:]}\n{outcome.stderr}")
+        pairs = ((job.result[path], (project / path).read_text()) for path in wrong if (project / path).exists())
+        diff = "\n".join(line for pair in pairs for line in unified_diff(*map(str.splitlines, pair), n=1))
+        sys.exit(f"The job was not done, so it has no price: {wrong}\n{diff[:2000]}\n{shown[-3000:]}\n{outcome.stderr}")
 
 
-def _words(path):
-    return path.read_text().split() if path.exists() else None
+def _unwrapped(path):
+    return "".join(path.read_text().split()) if path.exists() else None
