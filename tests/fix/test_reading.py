@@ -8,6 +8,7 @@ from local_coding_slm.calls.inputs import Source
 from local_coding_slm.jobs.job import Finding, Reply
 from slm_console.fix.culprits import culprits
 from slm_console.fix.drafts import Draft, revised
+from slm_console.fix.questions import Questions
 from slm_console.fix.reading import fix_in
 from slm_console.fix.spots import spots_in
 from slm_console.running.reports.checkers.checker import Diagnostic
@@ -162,6 +163,16 @@ def test_a_second_attempt_shows_the_loop_around_a_statement():
         (2, 4),
         (1, 5),
     ]
+
+
+def test_context_that_begins_in_a_deeper_block_keeps_its_shape():
+    body = "".join(f"        go({number})\n" for number in range(14))
+    text = f"def one(a):\n    if a:\n{body}    return a\n"
+    (spot,) = spots_in(Draft(Source("m.py", text, inline=False), text), "one", [Diagnostic("m.py", 17, "Wrong.")], 0)
+
+    question = Questions(None, "", 0).prompt([spot], 4096, ()).messages[-1].content
+
+    assert "```python\n    go(2)\n" in question and "\n    go(13)\nreturn a\n" in question
 
 
 def test_a_type_may_not_be_dropped():

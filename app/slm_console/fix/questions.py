@@ -115,5 +115,7 @@ def _shown(spot: Spot, lines: Lines) -> str:
     text = lines_of(spot.excerpt.text)
     shown = [text[number - 1] for number in lines.numbers if number not in hidden]
     # The first line may lie deeper than those after it.
-    depths = [indent_of(line) for line in shown if line.strip()] or [""]
-    return "\n".join(shifted(document.language if document else None, shown, depths[0][len(min(depths, key=len)) :]))
+    margin = min((indent_of(line) for line in shown if line.strip() and line[0].isspace()), key=len, default="")
+    is_deeper = len(indent_of(next(iter(shown), ""))) > len(margin)
+    shown = shifted(document.language if document else None, [f"{margin}_"] * is_deeper + shown, "")
+    return "\n".join(shown[is_deeper:])

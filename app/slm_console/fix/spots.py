@@ -17,7 +17,7 @@ from slm_console.running.reports.checkers.table import WANT_TYPES
 
 # A small model that copies more lines than these changes some on the way.
 _LONGEST_STATEMENT, _LONGEST_FUNCTION, _SHORT_FUNCTION = 20, 30, 12
-_NEARBY = 3
+_NEARBY, _SHORT_STATEMENT = 3, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,8 @@ def spots_in(draft: Draft, name: str, findings: Sequence[Diagnostic], attempt: i
         excerpt = Excerpt(draft.lines, numbers)
         inner = document and parsed(document.language, excerpt.text)
         spots = [
-            Spot(draft.path, name, draft, [each], attempt, excerpt, _lines_for(excerpt, inner, each)) for each in own
+            Spot(draft.path, name, draft, [each], attempt, excerpt, _lines_for(excerpt, inner, each, attempt))
+            for each in own
         ]
         is_annotated = inner is not None and inner.language in ANNOTATED
         signatures = [spot for spot in spots if is_annotated and spot.findings[0].code in WANT_TYPES]
@@ -111,19 +112,23 @@ def _excerpt_lines(draft: Draft, document: Document | None, finding: Diagnostic)
     return tuple(sorted({*frame_of(document, parts[:-1]), *range(first, last + 1)}))
 
 
-def _lines_for(excerpt: Excerpt, document: Document | None, finding: Diagnostic) -> Lines:
+def _lines_for(excerpt: Excerpt, document: Document | None, finding: Diagnostic, attempt: int) -> Lines:
     own = excerpt.within(Lines(*(min(line, excerpt.numbers[-1]) for line in (finding.line, finding.lines[-1]))))
     if document is None or (found := statement_at(document, *own)) is None:
         return own
     if finding.reach and {*finding.reach} <= {*excerpt.numbers}:
-        ends = [statement_at(document, line, line) or found for line in excerpt.within(Lines(*finding.reach))]
-        if _length(document, wide := Lines(min(found[0], ends[0][0]), max(found[2], ends[1][2]))) <= _LONGEST_STATEMENT:
-            return wide
+        own = _around(own, excerpt.within(Lines(*finding.reach)))
     first, head, last = found
+    if own.first < first or own.last > last:
+        ends = [statement_at(document, line, line) or found for line in own]
+        wide = Lines(min(first, ends[0][0]), max(last, ends[1][2]))
+        return wide if _length(document, wide) <= _LONGEST_STATEMENT else Lines(first, last)
     part = parts_at(document, first)[-1:]
     is_function = bool(part) and part[0].kind == "function" and document.line_at(part[0].head) >= first
-    # The head of a loop or a condition is enough for what a search finds in it.
-    most = _LONGEST_FUNCTION if is_function else 0 if finding.is_match and own.last <= head else _LONGEST_STATEMENT
+    most = _LONGEST_FUNCTION if is_function else _LONGEST_STATEMENT
+    # The head of a loop or a condition is enough for what a search finds in it, and often for a checker's finding.
+    if own.last <= head and not is_function and (finding.is_match or not attempt):
+        most = 0 if finding.is_match else _SHORT_STATEMENT
     if _length(document, Lines(first, last)) <= most:
         return Lines(first, last)
     is_in_a_short_head = own.last <= head < min(last, first + _LONGEST_STATEMENT)
