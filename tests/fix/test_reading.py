@@ -148,9 +148,10 @@ def test_an_answer_that_is_no_fix_is_refused(answer, reason):
         ("total = a + 1\n    return total", "return", "return a + 1", "leaves `total` unused"),
         ("row = go(a)\n    print(row)\n    return row", "return", "return go(a)", "does `go(a)` once more"),
         ("for b in a:\n        out.append(b)", "append", "out.extend(b for b in a)", "does `for … in a` once more"),
+        ("for b in a:\n        out.append(b)", "append", "out.extend(b)", "added as one item"),
     ],
 )
-def test_a_fix_may_not_repeat_the_lines_above_it(body, mark, answer, reason):
+def test_a_fix_may_not_ignore_the_lines_above_it(body, mark, answer, reason):
     assert reason in fixed(answer, mark, f"def one(a, out):\n    {body}\n")
 
 

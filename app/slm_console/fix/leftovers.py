@@ -1,4 +1,4 @@
-"""What a fix of one Python statement leaves behind, when it also does the work of the lines above it."""
+"""Half-made fixes in Python: one statement is changed, where the lines above it had to change with it."""
 
 import ast
 from collections import Counter
@@ -16,8 +16,14 @@ def leftover(old: str, new: str) -> str:
     if unused := _unread(after) - _unread(before) - (_named(after) - _named(before)):
         return f"it leaves `{min(unused)}` unused"
     was = Counter(_work(before))
+    if swapped := [text for text in _work(after) if not was[text] and was[_as_one_item(text)]]:
+        return f"`{swapped[0][:60]}` takes apart what was added as one item"
     repeated = [text for text, count in Counter(_work(after)).items() if count > was[text] > 0]
     return f"it does `{repeated[0][:60]}` once more" if repeated else ""
+
+
+def _as_one_item(work: str) -> str:
+    return work.replace(".extend(", ".append(", 1).replace(".update(", ".add(", 1)
 
 
 def _work(tree: ast.AST) -> Iterator[str]:
