@@ -25,8 +25,8 @@ REPORTED = {
     "comments": """cachetools/keys.py idna/intranges.py itsdangerous/encoding.py
         query-core/removable.ts rxjs/internal/util/args.ts immer/core/current.ts
         go/container/heap/heap.go go/compress/bzip2/move_to_front.go go/net/textproto/header.go""",
-    "annotations": """packaging/_tokenizer.py h11/_headers.py mdurl/_encode.py idna/compat.py
-        markdown_it/rules_core/replacements.py markdown_it/helpers/parse_link_destination.py""",
+    "annotations": """packaging/_manylinux.py h11/_writers.py mdurl/_parse.py itsdangerous/exc.py
+        markdown_it/common/normalize_url.py""",
     "tests": "cachetools/keys.py itsdangerous/encoding.py",
 }
 TUNING = {
@@ -34,7 +34,8 @@ TUNING = {
     "annotations": """mdurl/_format.py h11/_util.py markdown_it/_punycode.py w3lib/util.py idna/intranges.py
         itsdangerous/encoding.py itsdangerous/_json.py packaging/requirements.py
         markdown_it/helpers/parse_link_title.py packaging/utils.py packaging/_musllinux.py packaging/_elffile.py
-        h11/_receivebuffer.py mdurl/_decode.py markdown_it/helpers/parse_link_label.py""",
+        h11/_receivebuffer.py mdurl/_decode.py markdown_it/helpers/parse_link_label.py
+        packaging/_tokenizer.py h11/_headers.py mdurl/_encode.py idna/compat.py""",
 }
 
 

@@ -18,6 +18,7 @@ from slm_console.cover.python.recorder.messages import Check, Record
 from slm_console.cover.python.recorder.names import Names
 from slm_console.cover.python.recorder.seeds import scripted
 from slm_console.cover.python.subject import distinct
+from slm_console.cover.python.writing import Style, Test, without_twins
 from tests.support.covering import write_project
 
 
@@ -153,3 +154,13 @@ def test_a_receipt_stays_under_4_kb_and_drives_no_terminal():
     assert len(text.encode()) < 4096
     assert "\x1b" not in text
     assert receipt.exit_code == 3
+
+
+def test_two_functions_do_not_get_the_same_test():
+    adding = Record("Q.add", ("q = Q()", "q.add(1)"), [Check("equals", "len(q)", "1")], [], 1)
+    length = Record("Q.__len__", ("q = Q()", "q.add(1)", "len(q)"), [Check("equals", "result", "1")], [], 1)
+    empty = Record("Q.__len__", ("q = Q()", "len(q)"), [Check("equals", "result", "0")], [], 1)
+
+    kept = without_twins([Test([adding]), Test([length]), Test([empty])], Style(is_pytest=True, is_typed=False))
+
+    assert [test.records for test in kept] == [[adding], [empty]]

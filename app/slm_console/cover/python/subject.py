@@ -23,7 +23,7 @@ from slm_console.cover.python.recorder.messages import Arc, Case, Dispute, Findi
 from slm_console.cover.python.recorder.syntax import Definition, definitions, is_private, lines_of
 from slm_console.cover.python.recording import Interpreter, record, replay
 from slm_console.cover.python.test_file import TestFile
-from slm_console.cover.python.writing import Style, Test
+from slm_console.cover.python.writing import Style, Test, without_twins
 from slm_console.cover.runners import Runners
 
 _LINTINGS, _REPLACEMENTS = 4, 3
@@ -255,12 +255,12 @@ class PythonSubject:
         typed: set[int] = set()
         for attempt in range(_LINTINGS + 1):
             chosen = self._stable(stable, replaces=attempt < _LINTINGS - 1)
-            if not (tests := file.tests(chosen, self._questions.definitions, namer)):
+            if not (tests := without_twins(file.tests(chosen, self._questions.definitions, namer), style)):
                 break
             for test in tests:
                 test.names_types = id(test.records[0]) in typed
             if not self._heed(list(checkers.complaints(self.test_path, text := file.text(tests))), text, tests, typed):
-                return Written(text, len(chosen) if self._is_pytest else len(tests))
+                return Written(text, sum(len(test.records) for test in tests) if self._is_pytest else len(tests))
         return Written("", 0)
 
     def _stable(self, stable: set[int], replaces: bool) -> list[Record]:

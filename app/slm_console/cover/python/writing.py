@@ -93,6 +93,14 @@ def _shape(record: Record, parameters: Sequence[str], fixtures: frozenset[str]) 
     )
 
 
+def without_twins(tests: Sequence[Test], style: Style) -> list[Test]:
+    """One function's check of the state may be another's call, as `len(queue)` is."""
+    by_code: dict[object, Test] = {}
+    for test in tests:
+        by_code.setdefault(id(test) if test.columns else tuple(filter(None, _steps(test, style))), test)
+    return list(by_code.values())
+
+
 def code_of(test: Test, style: Style) -> str:
     decorator, parameters, body = _table(test, style) if test.columns else ("", [], list(_steps(test, style)))
     free = free_names(["\n".join(body)] if test.columns else body)

@@ -87,6 +87,9 @@ class Annotated:
         evidence = self._evidence(signature) if self.document.language is PYTHON else None
         return [hint for slot in slots if evidence for hint in evidence.hints(slot)]
 
+    def may_take_any_class(self, signature: Signature) -> bool:
+        return self.document.language is not PYTHON or self._evidence(signature).takes_objects
+
     def taken(self, signature: Signature, offer: Offer, *, missing: bool) -> Taken:
         taken, types = Taken(), {**(offer.types_for(signature) or {}), **self.computed(signature)}
         is_python = self.document.language is PYTHON

@@ -67,6 +67,13 @@ class Evidence:
         if known := sorted(filter(None, kinds - {"None"})):
             yield f"{slot} can be {' or '.join(known)}"
 
+    @property
+    def takes_objects(self) -> bool:
+        """Whether it uses a parameter as no builtin can be used."""
+        builtins = [attributes_of_builtin(name) for name in SCALARS | CONTAINERS]
+        used = (self._body.attributes_of(slot) for slot in self._parameters if not self._body.is_self(ast.Name(slot)))
+        return any(all(each - own for own in builtins) for each in used)
+
     def fitted(self, slot: str, annotation: ast.expr) -> ast.expr:
         """Mended where the code says how, and refused where it only says that this is wrong."""
         if slot in self.starred:

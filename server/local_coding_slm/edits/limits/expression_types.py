@@ -56,7 +56,7 @@ class Definitions:
         return self._fields[owner].get(field, [])
 
     def arguments_of(self, callee: "Body", parameter: str) -> Iterator[str | None]:
-        for caller, call in self._calls.get(callee.function, ())[:_MOST_WAYS]:
+        for caller, call in self._calls.get(callee.function, [])[:_MOST_WAYS]:
             if argument := callee.bound(call).get(parameter):
                 yield caller.type_of(argument)
 
@@ -236,6 +236,8 @@ class Body:
                 return type(text).__name__ if method in _TAKE_THEIR_OWN_TYPE else None
             case ast.Call(ast.Name("range")), _:
                 return "int"
+            case ast.List() | ast.Tuple(), ast.Call(ast.Attribute(ast.Constant(str() | bytes() as text), "join")):
+                return type(text).__name__
             case ast.Call(ast.Attribute(searcher, method), arguments), _ if method in _SEARCHES:
                 is_module = ast.unparse(searcher) == "re"
                 if arguments[is_module + (method == "sub") :][:1] == [node]:

@@ -68,9 +68,13 @@ class _Surroundings:
         called_as = signature.name.split(".")[-1 - is_constructor :][0]
         calls = [at for at in self._calls.get(called_as, ())[:8] if not signature.start <= at < signature.end]
         names = sorted(document.names(signature.start, signature.end) - {signature.short_name})
+        # A small model takes a class that it is shown, for any name at all.
+        words = {name.lower().strip("_s") for name in names}
+        is_open = self._file.may_take_any_class(signature)
+        types = [each for each in self._types if is_open or each.lower().strip("_s") in words]
         rows = {
             "In": [self._line(signature.owner_start)] if signature.owner_start is not None else [],
-            "Types at hand": [", ".join(self._types[:_MOST_TYPES])] if self._types else [],
+            "Types at hand": [", ".join(types[:_MOST_TYPES])] if types else [],
             "It uses": [self._callee(self._named[name]) for name in names if name in self._named][:_MOST_CALLS],
             "It is called as": list(dict.fromkeys(map(self._line, calls)))[:_MOST_CALLS],
         }
@@ -101,7 +105,7 @@ class _Surroundings:
 
     @cached_property
     def _types(self) -> list[str]:
-        """A small model takes any name that it is shown, so exceptions and constants are left out."""
+        """Without exceptions and constants."""
         document = self._document
         thrown = {name.text for word, name in pairwise(document.tokens) if word.text in ("raise", "except")}
         names = [*(part.name for part in document.parts if part.kind == "type"), *sorted(imported_names(document))]
@@ -158,7 +162,9 @@ class Annotations(InPlace[SignatureUnit]):
         lines += [f"Known: {'; '.join(hints)}"] if (hints := unit.file.hints(signature, asked)) else []
         lines += [NO_CHANGE] * (not any(slot.is_lacking for slot in signature.slots.values()))
         messages = self.messages(brief, "\n".join([*lines, f"Types of: {', '.join(asked)}"]))
-        return Prompt(messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4), stop=("\n\nTask:",))
+        return Prompt(
+            messages, min(_TOKENS + _TOKENS_A_SLOT * len(asked), window // 4), stop=("\n\nTask:", "\nTypes of")
+        )
 
     def read(self, group: Sequence[SignatureUnit], reply: Reply) -> Sequence[Verdict]:
         (unit,), text = group, reply.text.replace("\r\n", "\n")
