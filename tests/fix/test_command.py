@@ -208,7 +208,7 @@ def test_types_that_the_tests_show_cost_no_request(project, ollama):
 
         def test_all():
             assert a.first(datetime.date(2020, 1, 1), Fake()) and not a.first(datetime.date(2020, 1, 1), None)
-            assert list(a.pairs({"a": 1})) and not list(a.pairs({}))
+            assert list(a.pairs({"a": 1})) and list(a.pairs({"b": ""})) and not list(a.pairs({}))
             assert asyncio.run(a.half(1)) and asyncio.run(a.half(1.0))
             with pytest.raises(TypeError):
                 asyncio.run(a.half("a"))
@@ -220,7 +220,7 @@ def test_types_that_the_tests_show_cost_no_request(project, ollama):
     assert (status, result["left"], ollama.chats) == (0, [], [])
     assert [line for line in (project / "a.py").read_text().split("\n") if "def " in line] == [
         "def first(day: date, row: Row | None) -> list[int] | None:",
-        "def pairs(table: dict[str, int]) -> Iterator[tuple[str, int]]:",
+        "def pairs(table: dict[str, int | str]) -> Iterator[tuple[str, int | str]]:",
         "async def half(number: float) -> float:",
     ]
 
@@ -231,3 +231,12 @@ def test_an_unsafe_fix_of_the_checker_only_shows_which_lines_to_ask_for(project,
 
     assert run_fix(project, "--check", "ruff check --select RET504", "--attempts", "1")[0] == 0
     assert (project / "a.py").read_text() == "def one(a):\n    print(a)\n    return 1 + a\n"
+
+
+def test_tests_that_cannot_even_be_collected_are_no_judge(project, ollama):
+    write_project(project, {"a.py": function("one"), "test_a.py": "import absent\n"})
+
+    done = run_command(project, "fix", "a.py", "--check", RUFF, "--run", "python -m pytest -q")
+
+    assert (done.returncode, ollama.chats) == (1, [])
+    assert "No test of --run passes before any fix" in done.stderr

@@ -27,9 +27,10 @@ class Behaviour:
         if not self._command:
             return
         trial = self._trials.of({}, Step(self._command))
-        if not trial.run.passed and not any(result.outcome == "passed" for result in trial.report.results):
+        outcomes = {result.outcome for result in trial.report.results}
+        if "passed" not in outcomes and (outcomes or not trial.run.passed):
             printed = excerpt(trial.run.output, _OUTPUT_LINES, self._trials.check.workspace.root)
-            message = "\n".join([f"The tests of --run {trial.ending} before any fix.", *printed])
+            message = "\n".join(["No test of --run passes before any fix.", *printed])
             raise SlmError(Code.INVALID_INPUT, message, self._trials.denial or "Mend that command, or leave it out.")
 
     def objections(self, drafts: Mapping[str, Draft], fixes: Sequence[Fix]) -> list[Objection]:

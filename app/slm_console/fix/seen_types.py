@@ -3,10 +3,10 @@
 import ast
 import json
 import os
-import re
 import shutil
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -24,6 +24,7 @@ SeenTypes = Mapping[tuple[str, str, int], Mapping[str, str]]
 _TRACER = Path(__file__).with_name("in-check") / "sitecustomize.py"
 _NOTES = TypeAdapter(list[tuple[str, int, str, str]])
 _MOST_MEMBERS, _LONGEST_TYPE = 3, 70
+_WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset")} | {"dict": "dict[object, object]"}
 
 
 def seen_types(check: Check, runner: Runner, drafts: Mapping[str, Draft]) -> SeenTypes:
@@ -66,9 +67,41 @@ def _types_of(slots: Mapping[str, Set[str]]) -> Iterator[tuple[str, str]]:
 
 def _union(slot: str, kinds: Set[str]) -> str:
     """Empty where the tests showed too little, or too much."""
-    heads = {kind.partition("[")[0] for kind in kinds if "[]" not in kind}
-    members = {kind for kind in kinds if "[]" not in kind or kind.partition("[")[0] not in heads}
-    members -= {"int"} if "float" in members else set()
-    text = " | ".join(sorted(members, key=lambda kind: (kind == "None", kind)))
-    is_plain = len(members - {"None"}) <= _MOST_MEMBERS and len(text) <= _LONGEST_TYPE
-    return text if is_plain and not re.search(r"\?|\[\]", text) and (text != "None" or slot == RESULT) else ""
+    with suppress(SyntaxError, ValueError, RecursionError):
+        text = _merged([ast.parse(kind, mode="eval").body for kind in sorted(kinds)])
+        if text != "object" and len(text) <= _LONGEST_TYPE and (text != "None" or slot == RESULT):
+            return text
+    return ""
+
+
+def _merged(kinds: Iterable[ast.expr]) -> str:
+    """Containers of one kind become one. The tracer writes a union as a set, and an empty container as `list[()]`."""
+    by_name: dict[str, list[list[ast.expr]]] = {}
+    for kind in chain.from_iterable(each.elts if isinstance(each, ast.Set) else [each] for each in kinds):
+        if isinstance(kind, ast.Subscript):
+            inner = kind.slice.elts if isinstance(kind.slice, ast.Tuple) else [kind.slice]
+            by_name.setdefault(ast.unparse(kind.value), []).extend(filter(None, [inner]))
+        else:
+            by_name[ast.unparse(kind)] = []
+    if "float" in by_name:
+        by_name.pop("int", None)
+    if "object" in by_name or not 0 < len(by_name) <= _MOST_MEMBERS + ("None" in by_name):
+        return "object"
+    return " | ".join(
+        _applied(name, by_name[name]) for name in sorted(by_name, key=lambda name: (name == "None", name))
+    )
+
+
+def _item(kinds: Iterable[ast.expr]) -> str:
+    """A mix of containers and other things is a record or a tree, whose exact shape no union tells."""
+    text = _merged(kinds)
+    members = ast.parse(text.removesuffix(" | None"), mode="eval").body
+    return "object" if isinstance(members, ast.BinOp) and "[" in text else text
+
+
+def _applied(name: str, rows: Sequence[Sequence[ast.expr]]) -> str:
+    if name == "tuple" and (len({len(row) for row in rows}) != 1 or any(ast.unparse(row[-1]) == "..." for row in rows)):
+        return f"tuple[{_item(each for row in rows for each in row if ast.unparse(each) != '...')}, ...]"
+    if rows:
+        return f"{name}[{', '.join(map(_item, zip(*rows, strict=True)))}]"
+    return _WHEN_EMPTY.get(name, name)

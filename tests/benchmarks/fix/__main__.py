@@ -60,7 +60,8 @@ def state_of(project, work):
         run, report = Recording(runner, workspace).run(
             work["run"] or "true", files={}, cwd=project, env={}, timeout=600
         )
-    return checked.findings, {each.key for each in report.results if each.outcome == "passed"} or {run.passed}
+    passing = {each.key for each in report.results if each.outcome == "passed"}
+    return checked.findings, passing or {run.passed and not report.results}
 
 
 def with_fix(setting, project, work, findings, seconds):

@@ -17,7 +17,7 @@ from typing import Any
 _HERE = os.path.dirname(__file__)
 _MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
 _GENERATOR, _ASYNC_GENERATOR = 0x20, 0x200
-_UNKNOWN = "?"
+_UNKNOWN = "object"
 _open, _real = open, os.path.realpath
 
 with _open(os.path.join(_HERE, "sources.json"), encoding="utf-8") as _file:
@@ -28,7 +28,7 @@ _SEEN: set[tuple[str | None, int, str, str]] = set()
 
 
 def _described(value: Any, names: dict[str, Any], depth: int = 0) -> str:
-    """None of the value's own code is run. An empty container is `list[]`."""
+    """None of the value's own code is run."""
     kind = type(value)
     if kind in (FunctionType, BuiltinFunctionType, MethodType):
         return "Callable[..., Any]"
@@ -39,14 +39,14 @@ def _described(value: Any, names: dict[str, Any], depth: int = 0) -> str:
     sides = (value, value.values()) if kind is dict else (value,)
     items = [[_described(each, names, depth + 1) for each in islice(side, _MOST_ITEMS)] for side in sides]
     if kind is tuple and len(value) <= _LONGEST_RECORD:
-        return f"tuple[{', '.join(items[0])}]"
-    inner = [" | ".join(sorted(set(side))) for side in items if side] + ["..."] * (kind is tuple)
-    return f"{kind.__name__}[{', '.join(inner)}]"
+        return f"tuple[{', '.join(items[0]) or '()'}]"
+    inner = ["{" + ", ".join(sorted(set(side))) + "}" for side in items if side] + ["..."] * (kind is tuple)
+    return f"{kind.__name__}[{', '.join(inner) or '()'}]"
 
 
 def _name_of(kind: type, names: dict[str, Any]) -> str:
     """A class that the tests made stands for the nearest one that the project could import."""
-    for each in kind.__mro__[:-1] or (kind,):
+    for each in kind.__mro__[:-1]:
         module, name = str(each.__module__), each.__name__
         if names.get(name) is each or (module == "builtins" and vars(sys.modules[module]).get(name) is each):
             return name
