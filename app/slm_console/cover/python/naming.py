@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from slm_console.cover.python.branches import Branches
-from slm_console.cover.python.recorder.messages import RESULT, Record
+from slm_console.cover.python.recorder.messages import PATCHER, RESULT, Record
 from slm_console.cover.python.recorder.syntax import definitions, last_name, snake_case
 
 _LONGEST_CONDITION, _LONGEST_NAME, _MOST_WORDS = 42, 76, 5
@@ -147,7 +147,9 @@ def _circumstances(record: Record) -> Iterator[str]:
     """What the case itself shows: a fake that fails, an earlier step, an option, a plain argument."""
     *setup, act = (ast.parse(statement).body[0] for statement in record.case)
     for node in reversed(setup):
-        if isinstance(node, ast.Assign) and isinstance(place := node.targets[0], ast.Attribute):
+        if ast.unparse(node).startswith(f"{PATCHER}."):
+            yield from ["later"] * (node is not setup[0])
+        elif isinstance(node, ast.Assign) and isinstance(place := node.targets[0], ast.Attribute):
             if place.attr == "side_effect":
                 yield f"when {_noun(place.value)} fails"
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and last_name(node.value.func) != "run":

@@ -132,7 +132,7 @@ class PythonSubject:
         layout, source = self._setting.layout, self._source
         fixtures = layout.fixtures_for(self.test_path) if self._is_pytest else {}
         request = Request(source.path, self._module, source.text, self._root, fixtures, self._found.imports, records)
-        request.checks_types = self._setting.checkers.checks_types
+        request.checks_types, request.is_pytest = self._setting.checkers.checks_types, self._is_pytest
         return request
 
     def _record(self, request: Request) -> Findings:

@@ -11,7 +11,7 @@ from slm_console.cover.python.recorder.syntax import bound_names, expression, fr
 
 _AROUND_THE_CALL = ("raises", "says", "warns")
 _FEWEST_ROWS, _LONGEST_ROW, _LONGEST_INLINE = 2, 160, 100
-_FIXTURE_TYPES = {"tmp_path": "Path", "capsys": "pytest.CaptureFixture[str]"}
+_FIXTURE_TYPES = {"tmp_path": "Path", "monkeypatch": "pytest.MonkeyPatch", "capsys": "pytest.CaptureFixture[str]"}
 USUAL_IMPORTS = {
     **{name: f"import {name}" for name in ("pytest", "unittest", "contextlib", "io", "shutil", "sys", "tempfile")},
     "Path": "from pathlib import Path",
@@ -169,18 +169,21 @@ def _steps(test: Test, style: Style) -> Iterator[str]:
 
 def _within(around: Mapping[str, str], act: str, style: Style) -> str:
     contexts = []
+    says = around.get("says", "")
     if "warns" in around:
-        contexts.append(f"{'pytest.warns' if style.is_pytest else 'self.assertWarns'}({around['warns']})")
+        contexts.append(_expecting("warns", around["warns"], "" if "raises" in around else says, style))
     if "prints" in around and not style.is_pytest:
         contexts.append("contextlib.redirect_stdout(io.StringIO()) as output")
     if "raises" in around:
-        says = _raw(around["says"]) if "says" in around else ""
-        opening = "pytest.raises" if style.is_pytest else f"self.assertRaises{'Regex' * bool(says)}"
-        match = f", {'match=' * style.is_pytest}{says}" * bool(says)
-        contexts.append(f"{opening}({around['raises']}{match})")
+        contexts.append(_expecting("raises", around["raises"], says, style))
     if contexts and act.startswith("with "):
         return f"with {', '.join(contexts)}, {act.removeprefix('with ')}"
     return f"with {', '.join(contexts)}:\n{_indented([act])}" if contexts else act
+
+
+def _expecting(verb: str, kind: str, says: str, style: Style) -> str:
+    opening = f"pytest.{verb}" if style.is_pytest else f"self.assert{verb.title()}{'Regex' * bool(says)}"
+    return f"{opening}({kind}, {'match=' * style.is_pytest}{_raw(says)})" if says else f"{opening}({kind})"
 
 
 def _raw(pattern: str) -> str:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import inspect
+from collections.abc import Callable
 from random import Random
 
 from .execution import Executor, Trial
 from .inventing import Draft, Inventor
 from .messages import Case
+from .observing import gauges_of
 from .syntax import bound_names, is_expression, snake_case
 from .targets import Target, parameters_of
 
@@ -54,7 +56,7 @@ class Composer:
         """From a case that worked."""
         if trial.error is not None:
             return
-        if not trial.base[1:] and is_expression(trial.base[0]) and type(trial.value).__module__ != "builtins":
+        if not trial.case[1:] and is_expression(trial.case[0]) and type(trial.value).__module__ != "builtins":
             self._inventor.learn_maker(type(trial.value), trial.case[0])
         for name in trial.variables if len(trial.case) < 8 else ():
             for kind in type(trial.scope.get(name)).__mro__[:-1]:
@@ -122,11 +124,16 @@ class Composer:
         if not (inspect.isfunction(value) or type(value).__module__ == "functools") or act.isidentifier():
             return None
         parameters = parameters_of(value, follow_wrapped=False)
+        if gauges_of(value):
+            return None
         nested = [
             node for node in ast.walk(draft.target.node) if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
         ]
         own = next((node for node in nested[1:] if node.name == getattr(value, "__name__", "")), None)
         arguments = self._inventor.arguments(parameters, draft.target, draft, 0)
+        if not own and len(parameters) == 1 and self._random.random() < 0.7:
+            # A helper made it, so its use of the parameter is unknown. Most such functions are decorators.
+            return (*draft.setup, f"{act}({self._inventor.of_type(Callable, 'function', draft, 0)})")
         if own and any(each is not own and each in nested for each in ast.walk(own)):
             return (*draft.setup, f"{act}({arguments})")
         function = self._inventor.variable("function" if own else "wrapped", act, draft)

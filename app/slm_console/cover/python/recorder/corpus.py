@@ -143,7 +143,7 @@ class Corpus:
         if teaches and not trial.fault and trial.error is None:
             self.composer.learn(trial)
             self._executor.on_call = self.inventor.learn_arguments
-            self._executor.run(case)
+            self._executor.run(trial.case)
             self._executor.on_call = None
         return trial
 

@@ -19,9 +19,10 @@ from types import CodeType, FrameType
 from typing import Any
 from unittest.mock import NonCallableMock
 
+from .clock import stoppers
 from .fixtures import Fixtures
 from .hints import conforms, scope_of
-from .messages import RESULT, Arc, Case
+from .messages import PATCHER, RESULT, Arc, Case
 from .names import Names
 from .restraint import EATS_MEMORY, HANGS, Restraint, SharedState
 from .syntax import bound_names, last_name
@@ -57,7 +58,7 @@ class Trial:
     fault: str = ""
     """Why it makes no test."""
     printed: str = ""
-    warned: type | None = None
+    warned: warnings.WarningMessage | None = None
     variables: list[str] = field(default_factory=list)
 
     @property
@@ -87,9 +88,17 @@ class Executor:
         self._types: set[tuple[tuple[Target, str], str]] = set()
         self.patterns: dict[Target, dict[str, int]] = {}
         """The regular expressions that each function was seen to compile, and their flags."""
+        self.stoppers = stoppers(targets, names) if fixtures.has(PATCHER) else {}
 
     def run(self, case: Case, probe: Probe | None = None) -> Trial:
-        trial = Trial(case, case, dict(self.names.values))
+        """A case that reads the clock is run again with the clock stopped, as its test will have it."""
+        trial = self._tried(case, case, probe)
+        read = sorted({line for _, line in (*trial.arcs, *trial.setup_arcs)} & self.stoppers.keys())
+        lacking = [each for each in dict.fromkeys(map(self.stoppers.__getitem__, read)) if each not in case]
+        return self._tried(case, (*lacking, *case), probe) if lacking else trial
+
+    def _tried(self, base: Case, case: Case, probe: Probe | None) -> Trial:
+        trial = Trial(base, case, dict(self.names.values))
         if fault := self.pulse.beat(case):
             trial.fault = fault
             return trial
@@ -142,7 +151,7 @@ class Executor:
         self._entered, self._arcs, already = [], trial.arcs, len(caught)
         self._act(trial, steps[-1])
         trial.printed = output.getvalue()
-        trial.warned = next((w.category for w in caught[already:] if w.category is not ResourceWarning), None)
+        trial.warned = next((w for w in caught[already:] if w.category is not ResourceWarning), None)
         look("after")
 
     def _act(self, trial: Trial, step: _Compiled) -> None:

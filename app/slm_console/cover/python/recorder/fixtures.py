@@ -1,4 +1,4 @@
-"""The project's own pytest fixtures, and `tmp_path`, for cases that run without pytest."""
+"""The project's own pytest fixtures, `tmp_path` and `monkeypatch`, for cases that run without pytest."""
 
 from __future__ import annotations
 
@@ -11,9 +11,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from .clock import Patcher
+from .messages import PATCHER
+
 
 class Fixtures:
-    def __init__(self, files: dict[str, list[str]]) -> None:
+    def __init__(self, files: dict[str, list[str]], is_pytest: bool) -> None:
+        self._built_in = ("tmp_path", PATCHER) if is_pytest else ("tmp_path",)
         self._functions: dict[str, Any] = {}
         self.types: dict[str, type] = {}
         """Of those that could be made."""
@@ -26,7 +30,7 @@ class Fixtures:
                 self.types[name] = self.make(name, {}, stack).__class__
 
     def has(self, name: str) -> bool:
-        return name == "tmp_path" or name in self.types
+        return name in self._built_in or name in self.types
 
     def make(self, name: str, made: dict[str, Any], stack: ExitStack) -> Any:
         if name in made:
@@ -34,6 +38,8 @@ class Fixtures:
         if name == "tmp_path":
             value: Any = Path(tempfile.mkdtemp())
             stack.callback(shutil.rmtree, value, True)
+        elif name == PATCHER:
+            value = Patcher(stack)
         else:
             function = self._functions[name]
             value = function(*(self.make(each, made, stack) for each in inspect.signature(function).parameters))

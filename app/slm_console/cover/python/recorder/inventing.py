@@ -39,6 +39,7 @@ _FUNCTIONS = (
     "len",
     "str",
 )
+_OF_A_ZONE = {"tzinfo", "utcoffset", "astimezone", "tzname", "timestamp", "utc"}
 _ANYTHING = (str, str, str, int, int, int, list, list, list, float, dict, bool, tuple, bytes, type(None), abc.Callable)
 _EXAMPLES: dict[Any, tuple[str, ...]] = {
     datetime.datetime: ("{}(2024, 3, 15, 12, 30)", "{}(2024, 1, 1)", "{}(2023, 12, 31, 23, 59, 59)"),
@@ -151,7 +152,7 @@ class Inventor:
         named = [kind for kind in self._imported if kind.__name__.lower() in name.replace("_", "")]
         if named and not name.endswith(("str", "string")) and random.random() < 0.6:
             return self.of_type(random.choice(named), name, draft, depth, usage)
-        if (usage.kinds or usage.attributes) and random.random() < 0.88:
+        if (usage.kinds or usage.attributes or usage.compared.symbols) and random.random() < 0.88:
             draft.oddness += 0.2
             return self.shaped(usage, name, draft, depth)
         if draft.target.owner and name == "other" and random.random() < 0.8:
@@ -164,6 +165,14 @@ class Inventor:
         random, kinds = self._random, self._usages.kinds_for(usage)
         if depth > _DEEPEST + 1 or (usage.may_be_none and depth and random.random() < 0.2):
             return "None"
+        if usage.compared.symbols and random.random() < (0.4 if kinds else 0.9):
+            return self._names.own(random.choice(usage.compared.symbols))
+        if usage.parts:
+            return f"({''.join(f'{self.shaped(each, name, draft, depth + 1)}, ' for each in usage.parts)})"
+        return self._with_members(usage, kinds, name, draft, depth)
+
+    def _with_members(self, usage: Usage, kinds: list[Any], name: str, draft: Draft, depth: int) -> str:
+        random = self._random
         if usage.keys and set(usage.attributes) <= set(dir(dict)) and (not usage.tested_for or random.random() < 0.5):
             keys = list(usage.keys.items())[:8]
             return "{" + ", ".join(f"{key!r}: {self.shaped(each, key, draft, depth + 1)}" for key, each in keys) + "}"
@@ -175,7 +184,9 @@ class Inventor:
             return made if depth else self.variable(name, made, draft)
         kind = random.choice(kinds or ((bool,) if usage.is_a_condition else (str, str, int)))
         item = usage.item or Usage()
-        if (kind is list and item.kinds) or (item.attributes and not self._usages.kinds_for(item).count(str)):
+        if (kind is list and (item.kinds or item.parts)) or (
+            item.attributes and not self._usages.kinds_for(item).count(str)
+        ):
             items = [self.shaped(item, name.rstrip("s"), draft, depth + 1) for _ in range(random.randint(1, 2))]
             return f"[{', '.join(items)}]"
         if kind in (int, float, str) and (usage.compared.numbers or usage.compared.texts) and random.random() < 0.6:
@@ -206,6 +217,12 @@ class Inventor:
             return self._names.refer(inner[0]) or "int"
         if kind in (str, bytes, int, float) or kind.__module__ == "numbers":
             return self._scalar(kind, name, draft)
+        if (
+            kind in (datetime.datetime, datetime.time)
+            and _OF_A_ZONE & {*draft.target.attributes_used}
+            and random.random() < 0.7
+        ):
+            return f"{random.choice(_EXAMPLES[kind]).format(self._names.refer(kind))[:-1]}, tzinfo={self._zone()})"
         if kind in _EXAMPLES:
             return random.choice(_EXAMPLES[kind]).format(self._names.refer(kind))
         if kind.__name__ == "Callable":
@@ -291,6 +308,7 @@ class Inventor:
     def _function(self, inner: tuple[Any, ...], name: str, draft: Draft, depth: int, usage: Usage) -> str:
         takes_one = not inner or (isinstance(inner[0], list) and len(inner[0]) in (1, 2))
         is_awaited = bool(usage.result and usage.result.is_awaited)
+        is_awaited |= "iscoroutinefunction" in draft.target.attributes_used and self._random.random() < 0.4
         if takes_one and not is_awaited and not draft.target.is_constructor and self._random.random() < 0.6:
             return self._random.choice(_FUNCTIONS)
         draft.oddness += 0.3
@@ -314,10 +332,9 @@ class Inventor:
             content = self._scalar(bytes if is_binary else str, "", draft)
             return self.variable(name, f"{self._names.usual('BytesIO' if is_binary else 'StringIO')}({content})", draft)
         if kind in (re.Match, re.Pattern):
-            pattern = f"{self._names.usual('re')}.compile('(.+)')"
-            return pattern + f".match({self.text(draft.words)!r})" * (kind is re.Match)
+            return self._searched(kind, draft)
         if kind is datetime.tzinfo:
-            return f"{self._names.usual('timezone')}.utc"
+            return self._zone()
         fixtures = [name for name, each in self._fixtures.types.items() if kind in each.__mro__]
         if fixtures and random.random() < 0.7:
             return random.choice(fixtures)
@@ -325,6 +342,20 @@ class Inventor:
             return self._fake(kind, name, draft, depth, usage or Usage())
         made = self.instance(kind, draft, depth + 1)
         return self.variable(name or kind.__name__, made, draft) if not depth and random.random() < 0.7 else made
+
+    def _searched(self, kind: type, draft: Draft) -> str:
+        """A function that takes a match expects the groups of one of its module's patterns."""
+        own = [name for name, each in vars(self._names.module).items() if isinstance(each, re.Pattern)]
+        if own and self._random.random() < 0.8:
+            (words := Words()).add(vars(self._names.module)[name := self._random.choice(own)])
+            pattern, text = self._names.own(name), "".join(sample_of(each, self._random) for each in words.patterns)
+        else:
+            pattern, text = f"{self._names.usual('re')}.compile('(.+)')", self.text(draft.words)
+        return pattern + f".match({text!r})" * (kind is re.Match)
+
+    def _zone(self) -> str:
+        zone, offset = self._names.usual("timezone"), self._random.choice(("", "hours=5, minutes=30", "hours=-8"))
+        return f"{zone}({self._names.usual('timedelta')}({offset}))" if offset else f"{zone}.utc"
 
     def _path(self, name: str, draft: Draft) -> str:
         if (chance := self._random.random()) < 0.3:

@@ -10,7 +10,7 @@ Arc = tuple[int, int]
 Case = tuple[str, ...]
 """Statements. The last is what is tested, and the others set it up."""
 Origin = Literal["documentation", "model", "project", "search"]
-RESULT = "result"
+RESULT, PATCHER = "result", "monkeypatch"
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ class Request:
     bugs: list[PlantedBug] = field(default_factory=list)
     disputed: list[Dispute] = field(default_factory=list)
     checks_types: bool = False
+    is_pytest: bool = False
     polishes: bool = False
     """Whether the records are to be polished, and nothing is searched for."""
     values: dict[str, str] = field(default_factory=dict)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import dis
 import inspect
 import io
 import math
@@ -18,7 +20,7 @@ from unittest.mock import NonCallableMock
 from .execution import Executor, Trial
 from .literals import literal
 from .messages import RESULT, Case, Check, Record
-from .syntax import is_expression
+from .syntax import is_expression, last_name
 
 _MOST_OF_AN_OBJECT, _MOST_CHECKS, _MOST_CALLS = 6, 8, 4
 _PLAIN_START = re.compile(r"[ -~]{0,60}")
@@ -100,7 +102,14 @@ class Observer:
         if trial.printed and (text := literal(trial.printed, self._names)):
             yield Check("prints", "", text)
         if trial.warned:
-            yield Check("warns", "", self._nearest_name(trial.warned))
+            yield Check("warns", "", self._nearest_name(trial.warned.category))
+            if trial.error is None and (pattern := _pattern_for(str(trial.warned.message))) and self._is_own(trial):
+                yield Check("says", "", repr(pattern))
+
+    def _is_own(self, trial: Trial) -> bool:
+        """The words of another library's warning may change with that library."""
+        reach = trial.target.reach if trial.target else []
+        return any(last_name(node) == "warn" for each in reach for node in ast.walk(each.node))
 
     def _nearest_name(self, kind: type) -> str:
         return next(filter(None, map(self._names.refer, kind.__mro__)))
@@ -130,7 +139,7 @@ class Observer:
             is_same = value is None or type(value) is bool or inspect.isclass(value)
             is_same |= text in others and value.__class__.__eq__ is object.__eq__
             return [Check("is" if is_same else "equals", path, text)]
-        if depth > 2 or _is_function(value):
+        if depth > 2 or (_is_function(value) and not gauges_of(value)):
             return []
         checks: list[Check] = []
         for part in self._parts(path, value, depth):
@@ -154,6 +163,8 @@ class Observer:
             yield f"{path}.getvalue()"
         elif isinstance(value, pathlib.Path):
             yield f"{path}.read_text()" if value.is_file() else f"sorted(p.name for p in {path}.iterdir())"
+        elif _is_function(value):
+            yield from (f"{path}.{name}()" for name in gauges_of(value))
         elif isinstance(value, re.Match):
             yield f"{path}.group()"
         elif isinstance(value, re.Pattern):
@@ -240,6 +251,25 @@ def _is_telling(call: Any, fake: Any) -> bool:
     return bool(arguments or named) or isinstance(method.return_value, NonCallableMock)
 
 
+def gauges_of(value: Any) -> list[str]:
+    """The functions that a decorator hangs on its result to tell of it, such as `cache_info`."""
+    members = vars(value).items() if inspect.isfunction(value) else ()
+    return [
+        name
+        for name, each in members
+        if inspect.isfunction(each)
+        and not name.startswith("_")
+        and not each.__code__.co_argcount
+        and _gives_value(each)
+    ]
+
+
+def _gives_value(function: Any) -> bool:
+    steps = list(dis.get_instructions(function))
+    returned = [steps[at - 1] for at, step in enumerate(steps) if step.opname == "RETURN_VALUE"]
+    return any(step.opname != "LOAD_CONST" or step.argval is not None for step in returned)
+
+
 def _is_function(value: Any) -> bool:
     return inspect.isfunction(value) or inspect.ismethod(value) or inspect.isbuiltin(value)
 
@@ -283,7 +313,7 @@ _RULES: dict[str, Any] = {
     "instance": lambda actual, expected, trial: isinstance(actual, expected),
     "called": lambda actual, expected, trial: True,
     "raises": lambda actual, expected, trial: isinstance(trial.error, expected),
-    "says": lambda actual, expected, trial: re.search(expected, str(trial.error)),
+    "says": lambda actual, expected, trial: re.search(expected, str(trial.error or trial.warned.message)),
     "prints": lambda actual, expected, trial: trial.printed == expected,
-    "warns": lambda actual, expected, trial: trial.warned and issubclass(trial.warned, expected),
+    "warns": lambda actual, expected, trial: trial.warned and issubclass(trial.warned.category, expected),
 }

@@ -6,6 +6,7 @@ Its effort is counted in cases and never in seconds, so the same code gives the 
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 
 from .corpus import Corpus, plainness
@@ -13,14 +14,16 @@ from .execution import Executor, Trial
 from .hunting import Hunt
 from .inventing import Draft
 from .messages import Arc, Findings, Origin, Request
+from .outside import entrances
 from .restraint import EATS_MEMORY, HANGS
 from .seeds import Seeder, documented, scripted
 from .syntax import is_private
-from .targets import Target
+from .targets import Target, parameters_of
 from .varying import substitutions
 from .vocabulary import Words
 
 _LEAST_TRIES, _TRIES_A_GAP, _MOST_PATIENCE, _MOST_TRIES = 15, 40, 400, 2000
+_TRIES_AN_ENTRANCE, _FEWEST_FOR_OUTSIDE = 10, 3
 _TRIES_A_SWEEP, _MOST_OF_A_SWEEP, _MOST_COSTLY_FAULTS = 25, 150, 3
 
 
@@ -44,6 +47,8 @@ class Search:
             for target in targets:
                 if is_last or not target.is_private:
                     self._search(target)
+        for target in [] if request.focus else self._entered_from_outside():
+            self._search(target)
         self._corpus.settle_types(set(targets))
         Hunt(self._executor, self._corpus, request.text).run(request.bugs)
         obstacles = {name: _likeliest(faults) for name, faults in self._corpus.faults.items()}
@@ -69,6 +74,23 @@ class Search:
             elif self._request.focus:
                 self._corpus.faults.setdefault(self._request.focus, Counter())[trial.fault] += 1
         return {trial.target for trial, _ in trials}
+
+    def _entered_from_outside(self) -> list[Target]:
+        """Where an argument cannot be made up, such as a parser's tokens, the package's own functions may make it."""
+        corpus, entered = self._corpus, {}
+        lacking = [each for each in self._targets.all if len(corpus.wanted.get(each, ())) >= _FEWEST_FOR_OUTSIDE]
+        self._executor.pulse.context = "the package's functions"
+        for spelt, function in entrances(self._executor.names) if lacking else ():
+            for _ in range(_TRIES_AN_ENTRANCE):
+                draft = corpus.draft(corpus.random.choice(lacking), [])
+                with suppress(Exception):
+                    call = f"{spelt}({corpus.inventor.arguments(parameters_of(function), None, draft, 3)})"
+                    if (trial := self._executor.run((*draft.setup, call))).fault in (HANGS, EATS_MEMORY):
+                        break
+                    if trial.target and not trial.fault and self._gaps(trial.target):
+                        corpus.consider(trial, Draft(trial.target, draft.words, oddness=0.2), "search")
+                        entered[trial.target] = True
+        return list(entered)
 
     def _gaps(self, target: Target) -> list[tuple[Target, Arc]]:
         """In it, and in the private functions that are reached through it."""

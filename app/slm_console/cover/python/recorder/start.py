@@ -50,7 +50,7 @@ def _serve(request: Request, replay: int, findings_file: Path) -> int:
     except BaseException as error:
         report(Findings(unimportable=said(error)))
         return 0
-    names, fixtures = Names(module, request.imports), Fixtures(request.fixtures)
+    names, fixtures = Names(module, request.imports), Fixtures(request.fixtures, request.is_pytest)
     signal.alarm(0)
     findings_file.unlink()
     logging.raiseExceptions = False

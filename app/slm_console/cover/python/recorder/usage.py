@@ -41,11 +41,13 @@ _DEEPEST = 8
 class Usage:
     kinds: list[Any] = field(default_factory=list)
     """The likelier ones more than once."""
-    tested_for: list[type] = field(default_factory=list)
+    tested_for: list[Any] = field(default_factory=list)
     compared: Words = field(default_factory=Words)
     attributes: dict[str, Usage] = field(default_factory=dict)
     keys: dict[str, Usage] = field(default_factory=dict)
     item: Usage | None = None
+    parts: list[Usage] = field(default_factory=list)
+    """Of a value that is unpacked."""
     result: Usage | None = None
     """Of calling it."""
     is_awaited: bool = False
@@ -106,13 +108,21 @@ class Usages:
         elif isinstance(parent, ast.Call):
             self._follow_call(parent, node, target, usage, depth)
         elif isinstance(parent, (ast.For, ast.AsyncFor, ast.comprehension)) and parent.iter is node:
-            usage.kinds += [list, list, str] if isinstance(parent.target, ast.Name) else [list[tuple[str, int]]]
+            usage.kinds += [list, list, str] if isinstance(parent.target, ast.Name) else [list]
             usage.item = usage.item or Usage()
-            self._follow_name(last_name(parent.target), target, usage.item, depth)
+            self._follow_place(parent.target, target, usage.item, depth)
         elif isinstance(parent, ast.Subscript) and parent.value is node:
             self._follow_subscript(parent, target, usage, depth)
         elif parent is not None:
             self._note(parent, node, target, usage)
+
+    def _follow_place(self, place: ast.expr, target: Target, usage: Usage, depth: int) -> None:
+        if isinstance(place, ast.Tuple):
+            usage.parts = usage.parts or [Usage() for _ in place.elts]
+            for each, part in zip(place.elts, usage.parts):
+                self._follow_place(each, target, part, depth)
+        else:
+            self._follow_name(last_name(place), target, usage, depth)
 
     def _follow_lookup(self, method: ast.Attribute, target: Target, usage: Usage, depth: int) -> None:
         call = _tree_of(target)[0].get(method)
@@ -146,6 +156,7 @@ class Usages:
                     self._follow_name(parameter.name, callees[0], usage, depth + 3)
         else:
             usage.kinds += _BY_CALLEE.get(name, ())
+            usage.tested_for += [collections.abc.Callable] * (name == "callable")
             if name in _KEEPS_ITEMS:
                 self._follow(call, target, usage, depth + 1)
 
@@ -160,6 +171,7 @@ class Usages:
             parts = [part for each in others for part in getattr(each, "elts", [each])]
             values = [self._vocabulary.value_of(each, target) for each in parts]
             usage.compared.add(values)
+            usage.compared.symbols += self._vocabulary.symbols_in(parent, target)
             sign = parent.ops[0] if isinstance(parent, ast.Compare) else parent.op
             kinds = [type(each) for each in values if type(each) in (int, float, str, bytes)]
             usage.kinds += kinds[:2] or [int] * isinstance(sign, _ARITHMETIC)

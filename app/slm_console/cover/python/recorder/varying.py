@@ -13,12 +13,14 @@ from random import Random
 from typing import Any, Optional
 from unittest.mock import NonCallableMock
 
+from .clock import later
 from .composing import Composer
 from .execution import Executor, Trial
 from .hints import UNKNOWN
 from .inventing import Draft, Inventor
 from .messages import Case
 from .observing import fake_parts
+from .outside import makers
 from .syntax import bound_names, expression, is_expression, last_name, names_in
 from .targets import Target, parameters_of, result_hint
 from .vocabulary import Words, sample_of
@@ -35,6 +37,7 @@ class Varier:
     def __init__(self, executor: Executor, inventor: Inventor, composer: Composer, random: Random) -> None:
         self._names, self._targets = executor.names, executor.targets
         self._inventor, self._composer, self._random = inventor, composer, random
+        self._stoppers = set(executor.stoppers.values())
 
     def varied(self, trial: Trial, draft: Draft) -> Case:
         case, random = trial.base, self._random
@@ -43,6 +46,8 @@ class Varier:
         if chance < (0.7 if trial.fault else 0.3) and (changed := self._with_fake_set(trial, draft)):
             return changed
         if chance > 0.8 and len(case) < _LONGEST_CASE and (changed := self._with_earlier_step(trial, draft)):
+            return changed
+        if 0.7 < chance < 0.8 and len(case) < _LONGEST_CASE and (changed := self._with_made_argument(trial, draft)):
             return changed
         if chance > 0.6 and case[-1].startswith("with ") and case[-1].endswith("pass"):
             return (*case[:-1], f"{case[-1][:-4]}raise {self._an_error(draft)}")
@@ -61,7 +66,11 @@ class Varier:
         calls = [
             (node, target) for node in nodes if isinstance(node, ast.Call) and (target := self._callee(node, draft))
         ]
-        places = [place for place in _places(tree) if isinstance(place[0], _LITERALS) or self._members(place[0])]
+        places = [
+            (node, put)
+            for node, put in _places(tree)
+            if isinstance(node, _LITERALS) or self._members(node) or _is_symbol(node, draft)
+        ]
         if calls and (not places or random.random() < 0.4):
             self._change_argument(*random.choice(calls), draft)
         elif places:
@@ -109,6 +118,8 @@ class Varier:
     def _changed(self, node: Any, draft: Draft) -> ast.expr:
         if members := self._members(node):
             return ast.Attribute(node.value, self._random.choice(members), ast.Load())
+        if _is_symbol(node, draft):
+            return expression(self._names.own(self._random.choice(draft.words.symbols)))
         if not isinstance(node, ast.Constant):
             return self._changed_collection(node, draft)
         value = node.value
@@ -189,6 +200,9 @@ class Varier:
             if name not in bound_names(case[-1:])
             for target in self._targets.methods_of(type(trial.scope.get(name)))
         ]
+        stopped = [each for each in trial.case if each in self._stoppers]
+        if stopped and case[1:] and random.random() < 0.5:
+            return (*case[:-1], later(random.choice(stopped)), case[-1])
         if not steps:
             return None
         if case[1:] and is_expression(case[-1]) and random.random() < 0.25:
@@ -198,6 +212,22 @@ class Varier:
         if isinstance(target.node, ast.AsyncFunctionDef):
             step = f"{self._names.usual('asyncio')}.run({step})"
         return (*case[:-1], *draft.setup, step, case[-1])
+
+    def _with_made_argument(self, trial: Trial, draft: Draft) -> Case | None:
+        """What one function gives may be what another takes, as with `dumps` and `loads`."""
+        tree, own = ast.parse(trial.base[-1]), draft.target.node.name
+        calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and last_name(node.func) == own)
+        if not (call := next(calls, None)) or not call.args or not draft.target.parameters:
+            return None
+        receiver = last_name(call.func.value) if isinstance(call.func, ast.Attribute) else ""
+        if not (others := [each for each in makers(trial.scope.get(receiver), self._names) if each[0] != own]):
+            return None
+        name, parameter = self._random.choice(others)
+        maker = f"{receiver}.{name}" if receiver else self._names.own(name)
+        made = f"{maker}({self._inventor.value(parameter, None, draft)})"
+        call.args[0] = expression(self._inventor.variable(draft.target.parameters[0].name, made, draft))
+        draft.oddness += 0.2
+        return (*trial.base[:-1], *draft.setup, ast.unparse(tree))
 
     def _with_fake_set(self, trial: Trial, draft: Draft) -> Case | None:
         """Something that the code asked of a fake gets an answer."""
@@ -227,6 +257,10 @@ class Varier:
     def _an_error(self, draft: Draft) -> str:
         caught = [kind for kind in draft.words.classes if issubclass(kind, Exception) and kind is not Exception]
         return f"{self._names.refer(self._random.choice(caught or [ValueError]))}('boom')"
+
+
+def _is_symbol(node: ast.AST, draft: Draft) -> bool:
+    return isinstance(node, (ast.Name, ast.Attribute)) and ast.unparse(node) in draft.words.symbols
 
 
 def _is_leaf(path: str, fake: Any) -> bool:

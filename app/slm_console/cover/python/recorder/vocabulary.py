@@ -23,6 +23,7 @@ with warnings.catch_warnings():
     _parser: Any = getattr(re, "_parser", None) or __import__("sre_parse")
 
 _MOST_OF_A_TABLE, _LONGEST_WORD = 60, 40
+_HAVE_LITERALS = (str, bytes, int, float, bool, list, tuple, set, frozenset, dict)
 _FILLER = "abcdefghij" * 30
 _EXAMPLES = {"DIGIT": "1205", "NOT_DIGIT": "a", "SPACE": " ", "NOT_SPACE": "ab", "WORD": "abc", "NOT_WORD": "-"}
 
@@ -35,6 +36,8 @@ class Words:
     classes: list[type] = field(default_factory=list)
     """Those that it tests for, or catches."""
     keys: list[str] = field(default_factory=list)
+    symbols: list[str] = field(default_factory=list)
+    """The globals that it compares with and that have no literal, such as sentinels, as it spells them."""
 
     def extend(self, other: Words) -> None:
         for name, values in vars(other).items():
@@ -115,6 +118,18 @@ class Vocabulary:
             return inspect.getattr_static(owner, node.attr, None)
         return None
 
+    def symbols_in(self, node: ast.AST, target: Target) -> list[str]:
+        sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+        parts = [part for side in sides for part in getattr(side, "elts", [side])]
+        own = {each.arg for each in ast.walk(target.node) if isinstance(each, ast.arg)}
+        return [
+            spelt
+            for part in parts
+            if re.fullmatch(r"[A-Za-z][\w.]*", spelt := ast.unparse(part)) and not isinstance(part, ast.Constant)
+            if spelt.partition(".")[0] in self._globals.keys() - own
+            if type(self.value_of(part, target)) not in _HAVE_LITERALS
+        ]
+
     def constants_on(self, tree: ast.Module, line: int) -> list[Any]:
         return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node.lineno == line]
 
@@ -125,6 +140,7 @@ class Vocabulary:
 
     def _note(self, node: ast.AST, target: Target, words: Words) -> None:
         words.add(self.value_of(node, target))
+        words.symbols += self.symbols_in(node, target)
         if isinstance(node, ast.BinOp) and all(isinstance(each, ast.Constant) for each in (node.left, node.right)):
             with suppress(Exception):
                 words.add(eval(ast.unparse(node)))
