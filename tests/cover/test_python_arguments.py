@@ -72,6 +72,26 @@ LIBRARY = {
                 return None
             return moment.utcoffset().total_seconds()
     """,
+    "lib/holding.py": """
+        import contextlib
+
+
+        class Shelf:
+            def __init__(self):
+                self.items, self.loans = [], 0
+
+            @contextlib.contextmanager
+            def holding(self, item: str):
+                self.items.append(item)
+                self.loans += 1
+                yield
+                self.items.pop()
+
+            def was_used(self, least: int):
+                if self.loans > 0 and self.loans >= least:
+                    return "used"
+                return "new"
+    """,
     "lib/counting.py": """
         def _counter(limit):
             def decorator(function):
@@ -99,6 +119,7 @@ LIBRARY = {
         ("kinds", ["(OPEN, ", "(CLOSE, "]),
         ("passes", ['monkeypatch.setattr("time.time", lambda: 1700000000)', '== "expired"', '== "welcome"']),
         ("days", ["(DAY.match(", "== 2024", "^ask the calendar$", "tzinfo=timezone"]),
+        ("holding", ['with shelf.holding("', '== "used"']),
         ("counting", [".limit() == 3"]),
     ],
 )

@@ -4,9 +4,11 @@ from types import ModuleType
 import pytest
 
 from local_coding_slm.jobs.job import Reply
+from local_coding_slm.jobs.records import Progress
 from local_coding_slm.workspace.root import Workspace
 from slm_console.cover.choosing import fewest
-from slm_console.cover.language import Coverage, Project, Suspect
+from slm_console.cover.drafting import Drafting
+from slm_console.cover.language import Coverage, Function, Project, Suspect, Written
 from slm_console.cover.outcome import CoverReceipt, Failure
 from slm_console.cover.python.branches import Branches
 from slm_console.cover.python.bugs import guiding_bugs
@@ -164,3 +166,24 @@ def test_two_functions_do_not_get_the_same_test():
     kept = without_twins([Test([adding]), Test([length]), Test([empty])], Style(is_pytest=True, is_typed=False))
 
     assert [test.records for test in kept] == [[adding], [empty]]
+
+
+async def test_a_fault_on_one_file_leaves_the_others_their_tests():
+    class Subject:
+        def __init__(self, name, write):
+            self.test_path, self.functions, self.write = name, [Function(name, "f", range(1, 2))], write
+
+        explore = values_prompt = prompt = lambda *_: None
+
+    class Host:
+        slots = 1
+
+        async def window(self):
+            return 4096
+
+    subjects = [Subject("a", lambda _: 1 / 0), Subject("b", lambda _: Written("tests", 1))]
+    drafting = Drafting(subjects, {"a": None, "b": None}, 1, None, 1, Progress())
+
+    await drafting.run([Host()])
+
+    assert drafting.written == {"b": 1} and "ZeroDivisionError" in drafting.obstacles[subjects[0].functions[0]]

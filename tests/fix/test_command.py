@@ -240,3 +240,11 @@ def test_tests_that_cannot_even_be_collected_are_no_judge(project, ollama):
 
     assert (done.returncode, ollama.chats) == (1, [])
     assert "No test of --run passes before any fix" in done.stderr
+
+
+def test_a_finding_that_spans_many_lines_is_left_at_no_cost(project, ollama):
+    write_project(project, {"a.py": "TABLE = dict(\n" + "".join(f"    key{n}={n},\n" for n in range(70)) + ")\n"})
+
+    _, result = run_fix(project, "--check", "ruff check --select C408")
+
+    assert "more than 60 lines" in result["left"][0]["reason"] and ollama.chats == []

@@ -1,10 +1,13 @@
 """Search, ask for what is left, write. One file's runs overlap with another's requests."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 from local_coding_slm.errors import SlmError
 from local_coding_slm.jobs.job import Asker, Candidate, Outcome, Stop
@@ -17,6 +20,7 @@ from slm_console.delegation.answers import reaches_a_host
 # Beyond one for each slot. A file whose answers are being run has no question for the host.
 _FILES_AT_THE_HOST = 4
 _MOST_THREADS = 256
+T = TypeVar("T")
 
 
 @dataclass
@@ -54,7 +58,7 @@ class Drafting:
                 if self.deadline is not None and time.monotonic() > self.deadline:
                     self.stop = OUT_OF_TIME
                     raise Unusable("The time budget ended before its turn.")
-                await asyncio.to_thread(subject.explore)
+                await _alone(subject.explore)
             await self._ask(subject, askers)
         except Unusable as reason:
             self.obstacles |= dict.fromkeys(subject.functions, str(reason))
@@ -94,8 +98,19 @@ class Drafting:
         await self._ask_for_values(subject, asker)
         try:
             async with self._turns[path], self._searching:
-                written = await asyncio.to_thread(subject.write, self.texts[path])
+                written = await _alone(partial(subject.write, self.texts[path]))
                 if written.text:
                     self.texts[path], self.written[path] = written.text, self.written.get(path, 0) + written.tests
         except Unusable as reason:
             self.obstacles |= dict.fromkeys(subject.functions, str(reason))
+
+
+async def _alone(step: Callable[[], T]) -> T:
+    """Any code at all may be covered, and a fault of ours on one file must not cost the others their tests."""
+    try:
+        return await asyncio.to_thread(step)
+    except (Unusable, SlmError):
+        raise
+    except Exception as error:
+        logging.getLogger(__name__).exception("A file could not be covered.")
+        raise Unusable(f"`cover` met a fault of its own ({type(error).__name__}). Please report it.") from error

@@ -15,7 +15,7 @@ from slm_console.fix.drafts import Fix
 from slm_console.fix.placing import indent_of, shifted
 from slm_console.fix.reading import fix_in
 from slm_console.fix.signatures import Signatures
-from slm_console.fix.spots import Spot
+from slm_console.fix.spots import MOST_LINES, Spot
 from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.running.reports.checkers.ruff import worked_example
 
@@ -30,6 +30,7 @@ _PLAIN_EXAMPLE = (
 )
 _LINES_ABOVE, _LINES_BELOW, _MOST_FINDINGS, _LONGEST_LINE = 12, 4, 6, 300
 _SPARE_TOKENS = 80
+_TOO_LONG = Finding("too_long", f"Its fix means writing out more than {MOST_LINES} lines, so no model was asked.")
 
 
 class Questions:
@@ -40,8 +41,9 @@ class Questions:
         self._one_at_a_time = threading.Lock()
 
     def settle_the_evident(self, spots: Sequence[Spot]) -> dict[Spot, Outcome]:
-        """The signatures whose types the code itself shows. Asking could give no other answer."""
+        """The signatures whose types the code or its tests show, and what is too long to be asked for."""
         known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
+        known |= {spot: _TOO_LONG for spot in spots if spot.is_too_long}
         return {spot: Outcome(self._taken(spot, fix)) for spot, fix in known.items() if fix}
 
     def groups(self, units: Sequence[Spot], window: int, attempt: int) -> Iterable[Sequence[Spot]]:

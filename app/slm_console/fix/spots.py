@@ -17,6 +17,7 @@ from slm_console.running.reports.checkers.table import WANT_TYPES
 
 # A small model that copies more lines than these changes some on the way.
 _LONGEST_STATEMENT, _LONGEST_FUNCTION, _SHORT_FUNCTION = 20, 30, 12
+MOST_LINES = 60
 _NEARBY, _SHORT_STATEMENT = 3, 5
 
 
@@ -45,6 +46,10 @@ class Spot(Unit):
     def part(self) -> Part | None:
         """In the excerpt."""
         return next(reversed(parts_at(document, self.asked.first)), None) if (document := self.document) else None
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.asked.numbers) > MOST_LINES and not self.wants_types
 
     @property
     def _is_parsed(self) -> bool:
@@ -117,7 +122,8 @@ def _lines_for(excerpt: Excerpt, document: Document | None, finding: Diagnostic,
     if document is None or (found := statement_at(document, *own)) is None:
         return own
     if finding.reach and {*finding.reach} <= {*excerpt.numbers}:
-        own = _around(own, excerpt.within(Lines(*finding.reach)))
+        reach = excerpt.within(Lines(*finding.reach))
+        own = _around(own, reach) if _length(document, own) <= _LONGEST_FUNCTION else reach
     first, head, last = found
     if own.first < first or own.last > last:
         ends = [statement_at(document, line, line) or found for line in own]

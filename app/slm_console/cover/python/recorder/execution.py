@@ -137,7 +137,7 @@ class Executor:
                 probe(trial, when)
                 sys.settrace(self._enter)
 
-        scope[_PROBE] = lambda: look("inside")
+        scope[_PROBE] = lambda: None
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always")
         sys.stdout = sys.stderr = io.StringIO()
@@ -147,6 +147,7 @@ class Executor:
                 value.close()
                 raise TypeError("a coroutine was not awaited")
         look("before")
+        scope[_PROBE] = lambda: look("inside")
         sys.stdout = output = io.StringIO()
         self._entered, self._arcs, already = [], trial.arcs, len(caught)
         self._act(trial, steps[-1])
