@@ -108,5 +108,5 @@ def _without_private(findings: Findings, is_private: Callable[[str], bool], mask
 
 
 def last_words(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip()]
+    lines = [line for line in output.splitlines() if line.strip(" ^~")]
     return f"It said: {one_line(' '.join(lines[-3:]))[-300:]}" if lines else ""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 from .names import Names
@@ -37,8 +36,9 @@ def makers(owner: Any, names: Names) -> list[tuple[str, inspect.Parameter]]:
     return [(name, required[0]) for name, function in found if len(required := _required(function)) == 1]
 
 
-def _public_functions(members: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    return ((name, each) for name, each in members.items() if inspect.isfunction(each) and not name.startswith("_"))
+def _public_functions(members: dict[str, Any]) -> list[tuple[str, Any]]:
+    """As a list, since reading a function's annotations may import more into its package."""
+    return [(name, each) for name, each in members.items() if inspect.isfunction(each) and not name.startswith("_")]
 
 
 def _required(function: Any) -> list[inspect.Parameter]:
