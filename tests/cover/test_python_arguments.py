@@ -92,6 +92,12 @@ LIBRARY = {
                     return "used"
                 return "new"
     """,
+    "lib/late.py": """
+        def opening(is_open: bool):
+            from lib import kinds
+
+            return "yes" if is_open and kinds.OPEN else "no"
+    """,
     "lib/counting.py": """
         def _counter(limit):
             def decorator(function):
@@ -120,6 +126,7 @@ LIBRARY = {
         ("passes", ['monkeypatch.setattr("time.time", lambda: 1700000000)', '== "expired"', '== "welcome"']),
         ("days", ["(DAY.match(", "== 2024", "^ask the calendar$", "tzinfo=timezone"]),
         ("holding", ['with shelf.holding("', '== "used"']),
+        ("late", ['"yes"']),
         ("counting", [".limit() == 3"]),
     ],
 )

@@ -56,6 +56,8 @@ class Restraint:
 
     def limit(self) -> None:
         """Once the subject is imported, so that its libraries do not count."""
+        # Else a case that makes the subject import something would seem to write into the project.
+        sys.dont_write_bytecode = True
         places = [sys.prefix, sys.base_prefix, *sys.path, "/usr/share/zoneinfo", os.devnull, self._temporary]
         self._readable = tuple(os.path.realpath(place) for place in places)
         for number, (timer, seconds) in _TIMERS.items():
