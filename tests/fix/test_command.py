@@ -8,6 +8,7 @@ import pytest
 from slm_console.running.reports.checkers.table import read_commands
 from tests.support.covering import run_command, write_project
 from tests.support.fixing import answering, run_fix
+from tests.support.scripted_ollama import prompt_of
 
 TYPE_TEST = "def NAME(x):\n    return type(x) == int\n"
 RUFF = "ruff check --select E721,F,I"
@@ -225,12 +226,13 @@ def test_types_that_the_tests_show_cost_no_request(project, ollama):
     ]
 
 
-def test_an_unsafe_fix_of_the_checker_only_shows_which_lines_to_ask_for(project, ollama):
+def test_an_unsafe_fix_of_the_checker_is_shown_to_the_model_and_not_taken(project, ollama):
     write_project(project, {"a.py": "def one(a):\n    print(a)\n    total = a + 1\n    return total\n"})
     ollama.default = answering({"total": "return 1 + a"})
 
     assert run_fix(project, "--check", "ruff check --select RET504", "--attempts", "1")[0] == 0
     assert (project / "a.py").read_text() == "def one(a):\n    print(a)\n    return 1 + a\n"
+    assert "keeps the behaviour:\n```python\nreturn a + 1\n```" in prompt_of(ollama.chats[0])
 
 
 def test_tests_that_cannot_even_be_collected_are_no_judge(project, ollama):

@@ -155,6 +155,13 @@ def test_a_fix_may_not_ignore_the_lines_above_it(body, mark, answer, reason):
     assert reason in fixed(answer, mark, f"def one(a, out):\n    {body}\n")
 
 
+def test_a_fix_may_change_the_type_of_a_result_only_to_meet_its_annotation():
+    text = "def one():\n    print(1)\n    return tuple()\n"
+
+    assert "a list in place of a tuple" in fixed("return []", "return", text)
+    assert "return []" in fixed("return []", "return", text.replace("():", "() -> list[int]:"))
+
+
 def test_a_second_attempt_shows_the_loop_around_a_statement():
     text = "def one(a):\n    out = []\n    for b in a:\n        out.append(b)\n    return out\n"
     draft, finding = Draft(Source("m.py", text, inline=False), text), Diagnostic("m.py", 4, "Wrong.")

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from local_coding_slm.languages.annotations import signatures_of
+from local_coding_slm.languages.annotations import RESULT, signatures_of
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.table import PYTHON
-from slm_console.fix.leftovers import leftover
+from slm_console.fix.slips import leftover, other_result
 from slm_console.fix.spots import Spot
 from slm_console.verify.silencing import new_evasion
 
@@ -29,6 +29,9 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
     if old.language is PYTHON:
         yield from filter(None, [leftover(old.text, new.text)])
     if old.language is PYTHON and not task:
+        # Where the function declares its result, a checker may be asking for just that change.
+        is_declared = any(each.slots[RESULT].present for each in signatures_of(old) if RESULT in each.slots)
+        yield from filter(None, [other_result(old.text, new.text)] * (not is_declared))
         parameters = {each.name: list(each.slots) for each in signatures_of(new)}
         for each in signatures_of(old):
             is_public = not re.fullmatch(r"_\w*[^_]", each.short_name)

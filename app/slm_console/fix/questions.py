@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from local_coding_slm.backends.base import Message
 from local_coding_slm.calls.budget import answer_cap, estimate_tokens
@@ -12,6 +13,7 @@ from local_coding_slm.jobs.loop import heated
 from local_coding_slm.languages.table import language_of
 from local_coding_slm.workspace.selectors import Lines
 from slm_console.fix.drafts import Fix
+from slm_console.fix.offers import with_edits
 from slm_console.fix.placing import indent_of, shifted
 from slm_console.fix.reading import fix_in
 from slm_console.fix.signatures import Signatures
@@ -71,13 +73,16 @@ class Questions:
         language = language_of(spot.path)
         fence = language.fences.split()[0] if language else ""
         first = spot.findings[0]
-        example = worked_example(first.code) if fence == "python" else None
+        example = worked_example(first.code) if fence == "python" and not first.unsafe_edits else None
         problem, wrong, right = (first.message, *example) if example else _PLAIN_EXAMPLE
         asked = _shown(spot, spot.asked)
         lines = [f"Task: {self._task}"] * bool(self._task)
-        if (around := _around(spot)) != spot.asked:
+        proposal, around = _proposal(spot), _around(spot)
+        if around != spot.asked and not (proposal and not spot.attempt):
             lines += [f"For context, in {spot.path}:", fenced(_shown(spot, around), fence)]
         lines += [*dict.fromkeys(_problems(spot, spot.findings[:_MOST_FINDINGS]))]
+        if proposal:
+            lines += ["The checker proposes this. Check that it keeps the behaviour:", fenced(proposal, fence)]
         messages = [
             Message("system", _BRIEF),
             Message("user", f"Problem: {problem}\nFix these lines:\n{fenced(wrong, 'python')}"),
@@ -96,6 +101,19 @@ def _problems(spot: Spot, findings: Sequence[Diagnostic]) -> Iterator[str]:
         if not finding.is_match:
             place = f" in `{line}`" * (spot.asked.last > spot.asked.first)
             yield f"Problem{place}: {finding.message.rstrip('.')}. {finding.advice[:_LONGEST_LINE]}".strip()
+
+
+def _proposal(spot: Spot) -> str:
+    """The asked lines with the checker's unsafe edits, which a small model would often misplace by itself."""
+    first, last = (spot.excerpt.numbers[line - 1] for line in spot.asked)
+    offers = [
+        replace(finding, edits=tuple(each for each in finding.unsafe_edits if first <= each.start[0] <= last))
+        for finding in spot.findings
+    ]
+    before = "".join(f"{line}\n" for line in spot.draft.lines[first - 1 : last])
+    after = with_edits(before, offers, first)[0]
+    language = spot.document.language if spot.document else None
+    return "\n".join(shifted(language, lines_of(after), "")) if after != before else ""
 
 
 def _around(spot: Spot) -> Lines:

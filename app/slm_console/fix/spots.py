@@ -121,8 +121,8 @@ def _lines_for(excerpt: Excerpt, document: Document | None, finding: Diagnostic,
     own = excerpt.within(Lines(*(min(line, excerpt.numbers[-1]) for line in (finding.line, finding.lines[-1]))))
     if document is None or (found := statement_at(document, *own)) is None:
         return own
-    if finding.reach and {*finding.reach} <= {*excerpt.numbers}:
-        reach = excerpt.within(Lines(*finding.reach))
+    if rows := {*finding.reach} & {*excerpt.numbers}:
+        reach = excerpt.within(Lines(min(rows), max(rows)))
         own = _around(own, reach) if _length(document, own) <= _LONGEST_FUNCTION else reach
     first, head, last = found
     if own.first < first or own.last > last:

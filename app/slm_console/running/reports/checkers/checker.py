@@ -29,8 +29,13 @@ class Diagnostic:
     """The checker's own fix, if it calls that safe."""
     is_match: bool = False
     """Of a search, whose message is only the line itself."""
-    reach: tuple[int, int] | None = None
-    """The first and the last line that a fix must change, where the checker has one that it does not call safe."""
+    unsafe_edits: tuple[Edit, ...] = ()
+    """The checker's own fix, if that may change behaviour. The model is shown it."""
+
+    @property
+    def reach(self) -> list[int]:
+        """The lines on which the unsafe edits begin and end."""
+        return [row for start, end, _ in self.unsafe_edits for row in (start[0], max(start[0], end[0] - (end[1] == 1)))]
 
     @property
     def lines(self) -> range:

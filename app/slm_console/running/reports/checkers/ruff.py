@@ -15,19 +15,14 @@ def _read(printed: Printed) -> Iterator[Diagnostic]:
     for record in printed.records:
         match record:
             case {"filename": str(path), "location": {"row": int(line)}, "end_location": {"row": int(last)}}:
-                fix = record.get("fix") or {}
                 # In a notebook, rows count from the start of a cell.
-                is_safe = fix.get("applicability") == "safe" and not record.get("cell")
+                fix = {} if record.get("cell") else record.get("fix") or {}
+                is_safe = fix.get("applicability") == "safe"
                 edits = tuple(map(_edit, fix.get("edits", ())))
                 finding = Diagnostic(
                     path, line, record["message"], record["code"] or "", last, fix.get("message") or ""
                 )
-                rows = [row for start, end, _ in edits for row in (start[0], max(start[0], end[0] - (end[1] == 1)))]
-                yield (
-                    replace(finding, edits=edits)
-                    if is_safe or not rows
-                    else replace(finding, reach=(min(rows), max(rows)))
-                )
+                yield replace(finding, edits=edits) if is_safe else replace(finding, unsafe_edits=edits)
 
 
 @cache

@@ -1,9 +1,10 @@
-"""Half-made fixes in Python: one statement is changed, where the lines above it had to change with it."""
+"""The slips of a small model in Python that satisfy a linter, and that tests often miss."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterator
 
+from local_coding_slm.edits.limits.expression_types import Definitions, Function
 from local_coding_slm.languages.python import syntax_tree
 
 
@@ -20,6 +21,22 @@ def leftover(old: str, new: str) -> str:
         return f"`{swapped[0][:60]}` takes apart what was added as one item"
     repeated = [text for text, count in Counter(_work(after)).items() if count > was[text] > 0]
     return f"it does `{repeated[0][:60]}` once more" if repeated else ""
+
+
+def other_result(old: str, new: str) -> str:
+    """Tests that compare loosely, or not at all, let a list pass for a tuple."""
+    try:
+        before, after = _results(syntax_tree(old)), _results(syntax_tree(new))
+    except (SyntaxError, ValueError, RecursionError):
+        return ""
+    lost, gained = before - after, after - before
+    return f"it returns a {min(gained)} in place of a {min(lost)}" if lost and gained else ""
+
+
+def _results(tree: ast.Module) -> set[str]:
+    module = Definitions(tree, set(), set())
+    bodies = (module.body(node, None) for node in ast.walk(tree) if isinstance(node, Function))
+    return {kind for body in bodies for value in body.returned if (kind := body.type_of(value))} - {"None"}
 
 
 def _as_one_item(work: str) -> str:
@@ -42,7 +59,7 @@ def _named(tree: ast.AST) -> set[str]:
 def _unread(tree: ast.AST) -> set[str]:
     """The locals that are assigned and never read."""
     unread = set()
-    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)):
+    for function in (node for node in ast.walk(tree) if isinstance(node, Function)):
         nodes = list(ast.walk(function))
         targets = (target for node in nodes if isinstance(node, ast.Assign) for target in node.targets)
         read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
