@@ -250,3 +250,29 @@ def test_a_finding_that_spans_many_lines_is_left_at_no_cost(project, ollama):
     _, result = run_fix(project, "--check", "ruff check --select C408")
 
     assert "more than 60 lines" in result["left"][0]["reason"] and ollama.chats == []
+
+
+def test_the_type_that_mypy_asks_for_is_tried_without_another_request(project, ollama):
+    source = """\
+        from datetime import timedelta, tzinfo
+
+
+        class Zero(tzinfo):
+            def dst(self, dt):
+                return timedelta(0)
+
+
+        def twice(number):
+            return [number, number]
+
+
+        twice(1)
+        """
+    write_project(project, {"a.py": dedent(source)})
+    ollama.default = answering({"dst": "def dst(self, dt: datetime) -> int:", "twice": "def twice(number: Widget):"})
+
+    _, result = run_fix(project, "--check", "mypy --strict a.py", "--attempts", "1")
+
+    assert "def dst(self, dt: datetime | None) -> timedelta" in (project / "a.py").read_text()
+    assert len(ollama.chats) == 2
+    assert result["left"][-1]["reason"] == "It goes once `twice` has its types."

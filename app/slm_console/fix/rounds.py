@@ -1,12 +1,13 @@
 """Ask for every unit that is left, judge the answers together, and go round again."""
 
 import asyncio
+import re
 import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from local_coding_slm.jobs.job import Asker, Attempt, Candidate, Finding, Job, Outcome, Prompt, Stop, Unit
+from local_coding_slm.jobs.job import Asker, Attempt, Candidate, Finding, Job, Outcome, Prompt, Stop, Unit, Verdict
 from local_coding_slm.jobs.loop import NOT_REACHED, run_job
 from local_coding_slm.jobs.pace import OUT_OF_TIME
 from local_coding_slm.jobs.records import Progress
@@ -26,7 +27,7 @@ Place = tuple[str, str]
 
 ELSEWHERE = "It needs a change in another file."
 # A fix that overlaps another waits a round, and one fix may let the next through.
-_OFFER_PASSES, _SPARE_ROUNDS = 3, 2
+_OFFER_PASSES, _SPARE_ROUNDS = 3, 3
 
 
 @dataclass
@@ -75,7 +76,10 @@ class Rounds:
 
     def reason_for(self, finding: Diagnostic) -> str:
         if finding.code in CAUSED_ELSEWHERE:
-            return ELSEWHERE
+            called = re.search(r'"(\w+)"', finding.message)
+            document = self._judge.drafts[finding.path].document
+            is_here = called and document and re.search(rf"\b(def|class) {called[1]}\b", document.text)
+            return f"It goes once `{called[1]}` has its types." if called and is_here else ELSEWHERE
         record = self._records.get(self._place(finding))
         return (record.last if record else NOT_REACHED).message
 
@@ -125,7 +129,8 @@ class Rounds:
                 verdict = refusal(refused[fix].rstrip("."))
             model = outcome.history[-1].model if outcome.history else ""
             if isinstance(verdict, Finding):
-                failed.add((spot.path, spot.name))
+                if not (spot.wants_types and self._signatures.amend(spot, verdict.message)):
+                    failed.add((spot.path, spot.name))
                 record.last = verdict
                 record.history.append(Attempt(model, verdict.error, verdict.message))
             elif model:
@@ -142,10 +147,9 @@ class Rounds:
 
     def _outcome(self, place: Place, left: Mapping[Place, Sequence[Diagnostic]]) -> Outcome:
         record = self._records[place]
-        is_elsewhere = all(finding.code in CAUSED_ELSEWHERE for finding in left.get(place, ()))
-        verdict = (
-            Candidate("") if place not in left else Finding("elsewhere", ELSEWHERE) if is_elsewhere else record.last
-        )
+        verdict: Verdict = record.last if place in left else Candidate("")
+        if place in left and all(finding.code in CAUSED_ELSEWHERE for finding in left[place]):
+            verdict = Finding("elsewhere", self.reason_for(left[place][0]))
         return Outcome(verdict, history=tuple(record.history))
 
     def _open(self) -> dict[Place, list[Diagnostic]]:

@@ -9,7 +9,8 @@ from local_coding_slm.jobs.files import JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Finding, Prompt, Reply, Verdict
 from local_coding_slm.jobs.kinds.annotations import Annotations, SignatureUnit
 from local_coding_slm.jobs.kinds.in_place import swaps_in
-from local_coding_slm.languages.annotations import RESULT
+from local_coding_slm.languages.annotations import RESULT, signatures_of
+from local_coding_slm.languages.document import parsed
 from local_coding_slm.languages.rewriting import Swap, swapped
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
@@ -18,13 +19,17 @@ from slm_console.fix.placing import Placed
 from slm_console.fix.reading import judged, refusal
 from slm_console.fix.seen_types import SeenTypes
 from slm_console.fix.spots import Spot
+from slm_console.running.reports.checkers.mypy import wanted_type
 
+_Function = tuple[str, str, int]
 _TASK = "Give exact types. Never use Any."
 
 
 class Signatures:
     def __init__(self, workspace: Workspace, task: str, seen: SeenTypes) -> None:
         self._seen = seen
+        self._tried: dict[_Function, dict[str, str]] = {}
+        self._amended: dict[_Function, dict[str, str]] = {}
         self._kind = Annotations(Terms(f"{_TASK} {task}".strip(), workspace, missing=True))
         self._units = lru_cache(maxsize=8)(self._units_of)
 
@@ -46,6 +51,25 @@ class Signatures:
         assert unit
         return self._judged(spot, unit, self._kind.read([unit], reply)[0])
 
+    def amend(self, spot: Spot, objection: str) -> bool:
+        """Whether the checker said which type it wanted. The same signature is then tried again with that type."""
+        unit, wanted = self._unit(spot), wanted_type(objection)
+        if unit is None:
+            return False
+        self._amended.pop(key := _key(unit), None)
+        signature, tried = unit.signature, self._tried.get(key, {})
+        if not wanted or wanted.function not in ("", *signature.name.removesuffix(".__init__").split(".")[-1:]):
+            return False
+        places = [RESULT, *(name for name in signature.slots if name not in (RESULT, "self", "cls"))]
+        slot = wanted.parameter if isinstance(wanted.parameter, str) else "".join(places[wanted.parameter :][:1])
+        if slot not in tried or wanted.text == tried[slot]:
+            return False
+        members = [*tried[slot].split(" | ") * wanted.is_added, *wanted.text.split(" | ")]
+        is_plain = "[" not in "".join(members)
+        members = sorted(dict.fromkeys(members), key=lambda each: each == "None") if is_plain else members
+        self._amended[key] = tried | {slot: " | ".join(members)}
+        return True
+
     def _units_of(self, draft: Draft) -> list[SignatureUnit]:
         source = Source(draft.path, draft.text, inline=False)
         return list(self._kind.units(JobFile(source, draft.path, source)))
@@ -60,7 +84,9 @@ class Signatures:
 
     def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
         """Tests may show only some of the results, so the second attempt asks for that, and the third for all."""
-        seen = self._seen.get((spot.path, unit.signature.name, unit.signature.occurrence), {})
+        if amended := self._amended.get(_key(unit)):
+            return amended
+        seen = self._seen.get(_key(unit), {})
         return {slot: kind for slot, kind in seen.items() if spot.attempt % 3 < 1 + (slot != RESULT)}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
@@ -73,8 +99,15 @@ class Signatures:
         shift = sum(len(spot.draft.lines[number - 1]) + 1 for number in spot.excerpt.numbers[:at])
         shift -= document.line_start(unit.start)
         text = swapped(spot.excerpt.text, [Swap(each.start + shift, each.end + shift, each.text) for each in swaps])
+        written = {each.name: each.slots for each in signatures_of(parsed(document.language, text))}
+        slots = written.get(unit.signature.name, {})
+        self._tried[_key(unit)] = {name: slot.present.strip('"') for name, slot in slots.items() if slot.present}
         imports = [line for line in verdict.imports if not line.endswith(" Any")]
         return judged(spot, Placed(text, imports), "", is_exact=True)
+
+
+def _key(unit: SignatureUnit) -> _Function:
+    return unit.path, unit.signature.name, unit.signature.occurrence
 
 
 def _without_any(swap: Swap, text: str, is_python: bool) -> Swap:

@@ -52,7 +52,7 @@ def install(place, packages):
 
 
 def state_of(project, work):
-    """The findings, and the names of the tests that pass."""
+    """The findings, and how many cases of each test pass."""
     workspace = Workspace(project)
     with open_runner(project) as runner:
         checked = Checking(check_of(work), runner, workspace, project, 600).run({})
@@ -60,8 +60,9 @@ def state_of(project, work):
         run, report = Recording(runner, workspace).run(
             work["run"] or "true", files={}, cwd=project, env={}, timeout=600
         )
-    passing = {each.key for each in report.results if each.outcome == "passed"}
-    return checked.findings, passing or {run.passed and not report.results}
+    # The names of a test's cases may change with the hash seed.
+    passing = Counter((each.place, each.titles) for each in report.results if each.outcome == "passed")
+    return checked.findings, passing or Counter(["the command"] * (run.passed and not report.results))
 
 
 def with_fix(setting, project, work, findings, seconds):
@@ -102,11 +103,12 @@ def measure(given, work, column):
         subprocess.run([*shlex.split(check_of(work)), "-q", "--no-cache", "--fix-only"], cwd=before, check=True)
     project = shutil.copytree(before, place / "project", symlinks=True)
     findings, passing = state_of(project, work)
-    assert passing != {False}, f"The tests of {work['release']} fail as they are."
+    assert passing, f"The tests of {work['release']} fail as they are."
     seconds = None if column == "fix" else json.loads((place.with_name("fix") / "result.json").read_text())["seconds"]
     cost = (with_fix if column == "fix" else with_old_batch)(Setting.of(given), project, work, findings, seconds)
     left, still_passing = state_of(project, work)
-    counts = {"findings": len(findings), "fixed": len(findings) - len(left), "broken": len(passing - still_passing)}
+    broken = (passing - still_passing).total()
+    counts = {"findings": len(findings), "fixed": len(findings) - len(left), "broken": broken}
     (place / "result.json").write_text(json.dumps(counts | cost))
     with (place / "changes.diff").open("w") as diff:
         subprocess.run(["diff", "-ru", "-x", "__pycache__", "-x", ".*", "before", "project"], cwd=place, stdout=diff)

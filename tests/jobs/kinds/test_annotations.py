@@ -40,6 +40,7 @@ def singly(text, answer, path="a.py", **terms):
         ("from datetime import datetime", "datetime.date", "date", "from datetime import date, datetime"),
         ("from typing import List", "Any", "Any", "from typing import Any, List"),
         ("import datetime", "datetime", "datetime.datetime", ""),
+        ("import time", "datetime.time", "datetime_module.time", "import datetime as datetime_module"),
         ("Path = 3", "pathlib.Path", "pathlib.Path", "import pathlib"),
         ("def list():\n    pass", "list[int]", "builtins.list[int]", "import builtins"),
         ("class Node:\n    pass", '"Node" | None', "Node | None", ""),

@@ -6,6 +6,7 @@ import atexit
 import dis
 import json
 import os
+import re
 import sys
 import threading
 from importlib.machinery import PathFinder
@@ -32,6 +33,8 @@ def _described(value: Any, names: dict[str, Any], depth: int = 0) -> str:
     kind = type(value)
     if kind in (FunctionType, BuiltinFunctionType, MethodType):
         return "Callable[..., Any]"
+    if kind in (re.Pattern, re.Match):
+        return f"re.{kind.__name__}[{type(value.pattern if kind is re.Pattern else value.re.pattern).__name__}]"
     if kind not in (list, set, frozenset, tuple, dict):
         return "None" if value is None else _name_of(kind, names)
     if depth == _DEEPEST:

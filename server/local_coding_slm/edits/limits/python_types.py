@@ -239,6 +239,9 @@ class Speller:
             if not top or top in members or module.names.get(top, Bound("module", top)).origin != top:
                 raise Unusable(f"`{name}` means something else in this module")
             line, name = f"import {source}", origin
+            if top not in module.names and standard_types().get(top) == f"{top}.{top}":
+                # Another annotation may import the class that has its module's name.
+                line, name = f"import {top} as {top}_module", origin.replace(top, f"{top}_module", 1)
         else:
             line = f"from {source} import {name}"
         # An import that only a type checker follows can neither fail nor close a cycle.
