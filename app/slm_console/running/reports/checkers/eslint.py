@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from slm_console.running.reports.checkers.checker import Checker, Diagnostic, Edit, Printed
@@ -13,14 +14,17 @@ def _read(printed: Printed) -> Iterator[Diagnostic]:
     for record in printed.records:
         match record:
             case {"filePath": str(path), "messages": list(messages)}:
-                for each in (each for each in messages if "line" in each):
-                    edits = (_edit(each["fix"], record["source"]),) if "fix" in each and "source" in record else ()
-                    advice = next((suggestion["desc"] for suggestion in each.get("suggestions", ())), "")
-                    last = each.get("endLine", 0)
-                    yield Diagnostic(path, each["line"], each["message"], each["ruleId"] or "", last, advice, edits)
+                yield from (_finding(path, each, record.get("source", "")) for each in messages if "line" in each)
     for path, lines in _STYLISH_FILE.findall(printed.text):
         for line, message, code in _STYLISH_LINE.findall(lines):
             yield Diagnostic(path, int(line), message, code)
+
+
+def _finding(path: str, message: dict[str, Any], source: str) -> Diagnostic:
+    suggestion: dict[str, Any] = next(iter(message.get("suggestions", ())), {})
+    safe, unsafe = ((_edit(each["fix"], source),) if "fix" in each and source else () for each in (message, suggestion))
+    finding = Diagnostic(path, message["line"], message["message"], message["ruleId"] or "", message.get("endLine", 0))
+    return replace(finding, advice=suggestion.get("desc", ""), edits=safe, unsafe_edits=unsafe)
 
 
 def _edit(fix: dict[str, Any], source: str) -> Edit:
