@@ -1,5 +1,6 @@
-"""The share of each job's units that the real model got done. docs/figures.md says how each was measured."""
+"""The share of each job that the real model got done. docs/figures.md says how each was measured."""
 
-COVER = 0.85
+# Of the branches, which is less than the share of functions that gained a test.
+COVER = 0.82
 FIX = 0.50
 COMMENTS = 1.0
