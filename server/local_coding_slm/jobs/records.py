@@ -23,6 +23,7 @@ from local_coding_slm.storage import is_locked, private_dir, read_versioned, wri
 Status = Literal["running", "ended", "stopped", "failed", "interrupted"]
 
 JOB_ID = re.compile(r"[a-z][0-9a-f]{11}")
+_STALE_SECONDS = 3
 _FORMAT = 1
 _LOOK_SECONDS = 0.2
 _LONGEST_REASON = 600
@@ -150,7 +151,9 @@ class JobRecords:
         async def watch() -> None:
             while not self.file(record.id, "stop").exists():
                 await asyncio.sleep(_LOOK_SECONDS)
-                if progress.news or (record.total, record.figures) != (progress.total, progress.figures):
+                # While a slow unit is asked for, the time left grows.
+                is_stale = abs((progress.seconds_left or 0) - (record.seconds_left or 0)) > _STALE_SECONDS
+                if progress.news or is_stale or (record.total, record.figures) != (progress.total, progress.figures):
                     publish()
             if job:
                 job.cancel()

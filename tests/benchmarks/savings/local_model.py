@@ -37,7 +37,7 @@ def typing(left, chat):
 
 
 def calling(_, chat):
-    if not (asked := re.search(r"Call (\w+Service)\.(\w+)", _question(chat))):
+    if not (asked := re.search(r"calls of (\w+Service)\.(\w+)", _question(chat))):
         return _USELESS
     owner, method = asked.groups()
     setting_up = f"service = {owner}(lambda: date(2026, 3, 1))\nservice.create('ann', 10, date(2026, 3, 2))\n"

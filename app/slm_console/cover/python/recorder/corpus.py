@@ -105,6 +105,8 @@ class Corpus:
             break
         if trial.fault or self.is_disputed(trial):
             fault = trial.fault or "takes the path of an example that its documentation contradicts"
+            if not (trial.arcs or fault.startswith(("raises", "gives", HANGS, EATS_MEMORY))) and trial.setup_arcs:
+                fault = f"needs a set-up that {fault}"
             self.faults.setdefault(draft.target.name, Counter())[fault] += 1
             if not trial.arcs <= self._approached and fault not in (HANGS, EATS_MEMORY):
                 self._approached |= trial.arcs

@@ -153,4 +153,6 @@ class Search:
 
 def _likeliest(faults: Counter[str]) -> str:
     """What stopped a call says more than the errors of calls that were only guesses."""
-    return max(faults, key=lambda fault: (not fault.startswith(("raises", "gives")), faults[fault]), default="")
+    return max(
+        faults, key=lambda fault: (not fault.startswith(("raises", "gives", "needs")), faults[fault]), default=""
+    )
