@@ -2,6 +2,8 @@
 
 import pytest
 
+from local_coding_slm.config.settings import load_folders
+from local_coding_slm.patches.store import PatchStore
 from tests.support.covering import run_cover, run_program, write_project
 
 LIBRARY = {
@@ -98,6 +100,19 @@ LIBRARY = {
 
             return "yes" if is_open and kinds.OPEN else "no"
     """,
+    "lib/idle.py": """
+        from collections.abc import Callable
+
+
+        class Timer:
+            def __init__(self, clock: Callable[[], float]):
+                self._clock, self._began = clock, clock()
+
+            def state(self):
+                if self._clock() - self._began > 900:
+                    return "idle"
+                return "busy"
+    """,
     "lib/counting.py": """
         def _counter(limit):
             def decorator(function):
@@ -127,6 +142,7 @@ LIBRARY = {
         ("days", ["(DAY.match(", "== 2024", "^ask the calendar$", "tzinfo=timezone"]),
         ("holding", ['with shelf.holding("', '== "used"']),
         ("late", ['"yes"']),
+        ("idle", ["clock.return_value = ", '== "idle"']),
         ("counting", [".limit() == 3"]),
     ],
 )
@@ -137,4 +153,5 @@ def test_each_branch_is_reached(project, module, expected):
 
     written = (project / receipt["files"][0]).read_text()
     assert receipt["after"]["branches"] == 1 and [each for each in expected if each not in written] == []
+    assert PatchStore(load_folders().state).receipt(receipt["id"])[1].startswith("The check passes")
     assert run_program(project, "pytest", TZ="AAA-13").returncode == 0

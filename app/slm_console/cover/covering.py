@@ -171,6 +171,7 @@ class _Covering:
         kept = checked.texts
         if kept and not order.applies and checked.exit_code:
             self._saved(kept)
+        store.keep_receipt(order.id, checked.lines())
         receipt.id, receipt.files, receipt.applied = order.id * bool(kept), list(kept), order.applies and bool(kept)
         receipt.tests, receipt.sandbox = checked.tests.new_passed, checked.sandbox
         receipt.notes += [*checked.notes, *checked.not_shown]

@@ -177,6 +177,7 @@ def _new_characters(draft: Draft) -> int:
 def _keep(drafts: Sequence[Draft], workspace: Workspace, settings: Settings, order: Order, receipt: FixReceipt) -> None:
     store = PatchStore(settings.folders.state, workspace.root)
     store.save(build_patch(order.id, workspace, [draft.change for draft in drafts], task=order.title, check=False))
+    store.keep_receipt(order.id, [f"Findings went from {receipt.before} to {len(receipt.left)}.", *receipt.notes])
     receipt.files = [draft.path for draft in drafts]
     if order.applies:
         try:

@@ -252,7 +252,14 @@ class Varier:
             place, value = f"{path}.side_effect", self._random.choice((error, f"[{error}, {value}]"))
         else:
             place = f"{path}.return_value"
+            if part.call_count > 1 and (moved := self._moved_on(part.return_value, draft)):
+                return (*trial.base[:-1], f"{place} = {moved}", trial.base[-1])
         return _with_setting(trial.base, place, draft.setup, value)
+
+    def _moved_on(self, earlier: Any, draft: Draft) -> str:
+        """A fake that was asked in the set-up too, as a clock is, may answer otherwise the second time."""
+        is_number = type(earlier) in (int, float) and self._random.random() < 0.6
+        return repr(type(earlier)(earlier + self._inventor.number(draft.words) + 1)) if is_number else ""
 
     def _an_error(self, draft: Draft) -> str:
         caught = [kind for kind in draft.words.classes if issubclass(kind, Exception) and kind is not Exception]
