@@ -276,3 +276,12 @@ def test_the_type_that_mypy_asks_for_is_tried_without_another_request(project, o
     assert "def dst(self, dt: datetime | None) -> timedelta" in (project / "a.py").read_text()
     assert len(ollama.chats) == 2
     assert result["left"][-1]["reason"] == "It goes once `twice` has its types."
+
+
+def test_an_unused_import_that_a_finding_names_goes_at_no_cost(project, ollama):
+    write_project(project, {"a.py": "from typing import Any, Dict, List, Optional\n\nrows: List[Any] = []\n"})
+
+    status, _ = run_fix(project, "--check", "ruff check --select UP --target-version py311")
+
+    assert (status, ollama.chats) == (0, [])
+    assert (project / "a.py").read_text() == "from typing import Any, Optional\n\nrows: list[Any] = []\n"

@@ -1,11 +1,15 @@
-"""The fixes that a checker offers itself, and calls safe. They cost no request."""
+"""The fixes that cost no request: those that a checker offers and calls safe, and dropping an unused import."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from local_coding_slm.calls.inputs import plain
 from local_coding_slm.jobs.kinds.excerpt import Excerpt
+from local_coding_slm.languages.cases import without_orphaned_imports
+from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.rewriting import Swap, swapped
+from local_coding_slm.languages.table import PYTHON
 from slm_console.fix.drafts import Draft, Fix
 from slm_console.running.reports.checkers.checker import Diagnostic
 
@@ -13,7 +17,7 @@ from slm_console.running.reports.checkers.checker import Diagnostic
 def offered_fixes(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]:
     """One for each unit."""
     by_unit: dict[str, list[Diagnostic]] = {}
-    for finding in findings:
+    for finding in (each for each in findings if each.edits):
         by_unit.setdefault(draft.unit_at(finding.line), []).append(finding)
     for unit, own in by_unit.items():
         edits = [edit for finding in own for edit in finding.edits]
@@ -22,6 +26,27 @@ def offered_fixes(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]
         text, taken = with_edits(excerpt.text, own, min(first, last) or 1)
         if hunks := tuple(excerpt.hunks(text)):
             yield Fix(draft.path, unit, taken, hunks)
+
+
+def unused_imports(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]:
+    """A finding about an imported name that nothing uses goes with that name. A package imports for others."""
+    if (document := draft.document) is None or document.language is not PYTHON or draft.path.endswith("__init__.py"):
+        return
+    unused = imported_names(document) - document.used_names
+    lines = {
+        line for part in document.imports for line in range(document.lines_of(part)[0], document.lines_of(part)[1] + 1)
+    }
+    named = {
+        finding: names
+        for finding in findings
+        if finding.line in lines and not (finding.edits or finding.is_match)
+        if (names := {*re.findall(r"[`'\"][\w.]*?(\w+)[`'\"]", finding.message)[:1]} & unused)
+    }
+    if named:
+        used_before = "\n".join([draft.text, *set().union(*named.values())])
+        whole = Excerpt(draft.lines, range(1, len(draft.lines) + 1))
+        if hunks := tuple(whole.hunks(without_orphaned_imports(draft.path, used_before, draft.text))):
+            yield Fix(draft.path, draft.unit_at(next(iter(named)).line), list(named), hunks)
 
 
 def with_edits(text: str, findings: Sequence[Diagnostic], first_line: int = 1) -> tuple[str, list[Diagnostic]]:

@@ -14,7 +14,7 @@ from local_coding_slm.jobs.records import Progress
 from local_coding_slm.jobs.store import digest
 from slm_console.fix.drafts import Fix, without_overlaps
 from slm_console.fix.judging import Judge
-from slm_console.fix.offers import offered_fixes
+from slm_console.fix.offers import offered_fixes, unused_imports
 from slm_console.fix.questions import Questions
 from slm_console.fix.reading import refusal
 from slm_console.fix.signatures import Signatures
@@ -87,13 +87,19 @@ class Rounds:
         for _ in range(_OFFER_PASSES):
             by_file: dict[str, list[Diagnostic]] = {}
             for place, findings in self._open().items():
-                wanted = (each for each in findings if each.edits and (place, each.kind) not in self._refused_offers)
+                wanted = (each for each in findings if (place, each.kind) not in self._refused_offers)
                 by_file.setdefault(place[0], []).extend(wanted)
-            offers = (fix for path, own in by_file.items() for fix in offered_fixes(self._judge.drafts[path], own))
+            offers = (
+                fix
+                for path, own in by_file.items()
+                for offer in (offered_fixes, unused_imports)
+                for fix in offer(self._judge.drafts[path], own)
+            )
             if not (fixes := list(without_overlaps(offers))):
                 return
+            places = {each: self._place(each) for fix in fixes for each in fix.findings}
             refused = self._judge.admit(fixes)
-            self._refused_offers |= {((fix.path, fix.unit), each.kind) for fix in refused for each in fix.findings}
+            self._refused_offers |= {(places[each], each.kind) for fix in refused for each in fix.findings}
             self._publish()
 
     def _spots(self, attempts: int, earlier: int) -> Iterator[Spot]:

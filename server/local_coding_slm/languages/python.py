@@ -1,11 +1,32 @@
 """What Python's own parser adds: errors of indentation, and names that nothing binds. Nothing is run."""
 
 import ast
+import functools
 import re
+import sys
+import threading
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 from local_coding_slm.languages.parser import parse, span_of
 from local_coding_slm.languages.table import PYTHON
+
+
+def _one_at_a_time(reader: Callable[..., Any]) -> Callable[..., Any]:
+    lock = threading.RLock()
+
+    @functools.wraps(reader)
+    def locked(*arguments: Any, **named: Any) -> Any:
+        with lock:
+            return reader(*arguments, **named)
+
+    return locked
+
+
+# Until then, CPython kept one count of a tree's depth for all threads, and two that parsed at once got a SystemError.
+if sys.version_info < (3, 11, 8) or (3, 12) <= sys.version_info < (3, 12, 2):
+    vars(ast)["parse"] = _one_at_a_time(ast.parse)
 
 
 def syntax_tree(text: str) -> ast.Module:

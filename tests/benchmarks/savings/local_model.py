@@ -41,7 +41,7 @@ def calling(_, chat):
         return _USELESS
     owner, method = asked.groups()
     setting_up = f"service = {owner}(lambda: date(2026, 3, 1))\nservice.create('ann', 10, date(2026, 3, 2))\n"
-    return setting_up + f"service.{method}({material.ARGUMENTS[method]})" * (method in material.ARGUMENTS)
+    return setting_up + f"service.{method}({material.ARGUMENTS.get(method)})" * (method in material.ARGUMENTS)
 
 
 def pointing(words, chat):
