@@ -7,7 +7,7 @@ from local_coding_slm.languages.python import syntax_tree
 
 def test_threads_may_parse_at_once():
     def let_another_thread_in(*_):
-        time.sleep(0)
+        time.sleep(0.0002)
 
     def parsed_at_depth(depth):
         return parsed_at_depth(depth - 1) if depth else len(syntax_tree("a = [f(1)]\n" * 400).body)
