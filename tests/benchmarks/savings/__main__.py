@@ -12,7 +12,7 @@ from tests.benchmarks.savings import jobs, prices, yields
 from tests.benchmarks.savings.runs import Run, run
 
 BIG_JOBS = {
-    "cover": ("`cover`, 120 functions", jobs.cover, (yields.COVER, 1)),
+    "cover": ("`cover`, 120 functions", jobs.cover, (1, yields.COVER, yields.COVER_BRANCHES)),
     "fix": ("`fix`, 120 functions", jobs.fix, (yields.FIX, 1)),
     "comments": ("Doc comments, 40 files", jobs.comments, (yields.COMMENTS, 1, 0)),
 }

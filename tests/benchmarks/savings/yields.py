@@ -1,6 +1,7 @@
 """The share of each job that the real model got done. docs/figures.md says how each was measured."""
 
-# Of the branches, which is less than the share of functions that gained a test.
-COVER = 0.82
+COVER = 0.96
+COVER_BRANCHES = 0.82
+"""For an agent that also finishes the branches which are left in the functions that gained a test."""
 FIX = 0.50
 COMMENTS = 1.0
