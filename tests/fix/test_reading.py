@@ -162,6 +162,18 @@ def test_a_fix_may_change_the_type_of_a_result_only_to_meet_its_annotation():
     assert "return []" in fixed("return []", "return", text.replace("():", "() -> list[int]:"))
 
 
+def test_a_new_method_that_nothing_calls_is_refused():
+    text = 'class A:\n    """About."""\n\n    def __eq__(self, other):\n        return True\n'
+
+    assert "nothing here calls" in fixed("class A:\n    def __hash__(self):\n        return 1", "class A", text)
+
+
+def test_a_line_inside_brackets_keeps_its_indent():
+    text = 'def one():\n    warn(\n        "old",\n        Kind,\n    )\n'
+
+    assert fixed('warn(\n"old",\n    Kind, level=2,\n)', "warn", text) == text.replace("Kind,", "Kind, level=2,")
+
+
 def test_a_second_attempt_shows_the_loop_around_a_statement():
     text = "def one(a):\n    out = []\n    for b in a:\n        out.append(b)\n    return out\n"
     draft, finding = Draft(Source("m.py", text, inline=False), text), Diagnostic("m.py", 4, "Wrong.")

@@ -23,6 +23,10 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
     for part in old.definitions:
         if not left[part.name] and not _is_dead(spot, old, part):
             yield f"it removes or renames {part.name}, {OTHER_FILES}"
+    known = {part.name for part in old.definitions}
+    for part in new.definitions if old.language is PYTHON and not task else ():
+        if part.scope and part.name not in known and part.kind == "function" and _mentions(new, part) == 1:
+            yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
     docstrings = [sum(token.role == "docstring" for token in each.tokens) for each in (old, new)]
     if docstrings[1] < docstrings[0]:
         yield "it displaces a docstring"
@@ -39,6 +43,10 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
                 yield f"it changes the parameters of {each.name}, {OTHER_FILES}"
     if matches := [finding.message for finding in spot.findings if finding.is_match]:
         yield from _evasions_of_a_search(old, new, " ".join(matches), [line for line in imports if line not in task])
+
+
+def _mentions(document: Document, part: Part) -> int:
+    return sum(token.text == part.short_name for token in document.tokens)
 
 
 def _is_dead(spot: Spot, old: Document, part: Part) -> bool:

@@ -51,7 +51,7 @@ class _Merge:
         for tag, at, old_end, start, end in opcodes:
             olds, news = places[at:old_end], new[start:end]
             for place, line in zip(olds, news, strict=False):
-                is_same = tag == "equal" and place + 1 not in self._marked
+                is_same = (tag == "equal" and place + 1 not in self._marked) or self._only_slid(place, line)
                 self._catch_up(place, (indent_of(old[place].text), indent_of(line.text)))
                 self._write(old[place].text if is_same else line.code + old[place].remark)
             for line in news[len(olds) :]:
@@ -64,6 +64,12 @@ class _Merge:
                     self._at += 1
         self._catch_up(len(old))
         return self._written
+
+    def _only_slid(self, place: int, line: _Line) -> bool:
+        """Inside brackets a model indents as it likes, and no checker of syntax objects."""
+        above = self._old[place - 1] if place else None
+        goes_on = above and above.code.rstrip().endswith(("(", "[", ",")) and self._written[-1:] == [above.text]
+        return bool(goes_on) and line.likeness.strip() == self._old[place].likeness.strip()
 
     def _catch_up(self, place: int, shift: tuple[str, str] = ("", "")) -> None:
         """Past the old line at `place`. The comments above it move sideways as it does."""
