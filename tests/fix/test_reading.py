@@ -165,7 +165,7 @@ def test_a_fix_may_change_the_type_of_a_result_only_to_meet_its_annotation():
 def test_a_new_method_that_nothing_calls_is_refused():
     text = 'class A:\n    """About."""\n\n    def __eq__(self, other):\n        return True\n'
 
-    assert "nothing here calls" in fixed("class A:\n    def __hash__(self):\n        return 1", "class A", text)
+    assert "nothing here calls" in fixed(f"{text}\n    def __hash__(self):\n        return 1", "class A", text)
 
 
 def test_a_line_inside_brackets_keeps_its_indent():

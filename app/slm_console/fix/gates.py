@@ -23,30 +23,31 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
     for part in old.definitions:
         if not left[part.name] and not _is_dead(spot, old, part):
             yield f"it removes or renames {part.name}, {OTHER_FILES}"
-    known = {part.name for part in old.definitions}
-    for part in new.definitions if old.language is PYTHON and not task else ():
-        if part.scope and part.name not in known and part.kind == "function" and _mentions(new, part) == 1:
-            yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
     docstrings = [sum(token.role == "docstring" for token in each.tokens) for each in (old, new)]
     if docstrings[1] < docstrings[0]:
         yield "it displaces a docstring"
     if old.language is PYTHON:
         yield from filter(None, [leftover(old.text, new.text)])
     if old.language is PYTHON and not task:
-        # Where the function declares its result, a checker may be asking for just that change.
-        is_declared = any(each.slots[RESULT].present for each in signatures_of(old) if RESULT in each.slots)
-        yield from filter(None, [other_result(old.text, new.text)] * (not is_declared))
-        parameters = {each.name: list(each.slots) for each in signatures_of(new)}
-        for each in signatures_of(old):
-            is_public = not re.fullmatch(r"_\w*[^_]", each.short_name)
-            if is_public and parameters.get(each.name, list(each.slots)) != list(each.slots):
-                yield f"it changes the parameters of {each.name}, {OTHER_FILES}"
+        yield from _unasked_changes(old, new)
     if matches := [finding.message for finding in spot.findings if finding.is_match]:
         yield from _evasions_of_a_search(old, new, " ".join(matches), [line for line in imports if line not in task])
 
 
-def _mentions(document: Document, part: Part) -> int:
-    return sum(token.text == part.short_name for token in document.tokens)
+def _unasked_changes(old: Document, new: Document) -> Iterator[str]:
+    """In Python, where no task may have asked for them."""
+    # Where the function declares its result, a checker may be asking for just that change.
+    is_declared = any(each.slots[RESULT].present for each in signatures_of(old) if RESULT in each.slots)
+    yield from filter(None, [other_result(old.text, new.text)] * (not is_declared))
+    parameters = {each.name: list(each.slots) for each in signatures_of(new)}
+    for each in signatures_of(old):
+        is_public = not re.fullmatch(r"_\w*[^_]", each.short_name)
+        if is_public and parameters.get(each.name, list(each.slots)) != list(each.slots):
+            yield f"it changes the parameters of {each.name}, {OTHER_FILES}"
+    known, mentions = {part.name for part in old.definitions}, Counter(token.text for token in new.tokens)
+    for part in new.definitions:
+        if part.scope and part.kind == "function" and part.name not in known and mentions[part.short_name] == 1:
+            yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
 
 
 def _is_dead(spot: Spot, old: Document, part: Part) -> bool:
