@@ -49,9 +49,9 @@ def test_doc_comments_are_counted_from_the_files(measure):
 
 
 def test_an_annotation_that_mypy_refuses_is_not_done(measure):
-    status, figures = measure("annotations", "prices: list[int]\ntip: int\nname: int\nreturn: int")
+    status, figures = measure("annotations", "prices: list[int]\ntip: int\nname: bytes\nreturn: int")
     assert (status, figures["done"], list(figures["faults"])) == (0, 1, ["shop.py::label"])
-    assert "upper" in figures["faults"]["shop.py::label"]
+    assert "Incompatible" in figures["faults"]["shop.py::label"]
 
 
 def test_only_tests_that_pass_are_counted(measure):

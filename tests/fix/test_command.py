@@ -74,7 +74,7 @@ def test_a_chain_of_checkers_shows_the_findings_of_each(project, ollama):
 
 
 @pytest.mark.long
-def test_a_type_that_breaks_a_caller_in_another_file_is_refused(project, ollama):
+def test_a_type_that_breaks_a_caller_in_another_file_is_widened(project, ollama):
     files = {
         "a.py": "def half(x):\n    return x / 2\n\n\ndef twice(x, *rest):\n    return x * 2\n\n\n"
         "def log():\n    print(1)\n",
@@ -83,7 +83,7 @@ def test_a_type_that_breaks_a_caller_in_another_file_is_refused(project, ollama)
     write_project(project, files)
     ollama.default = answering(
         {
-            "half": ["x: Any\nreturn: float", "x: int\nreturn: float", "x: float\nreturn: float"],
+            "half": ["x: Any\nreturn: float", "x: int\nreturn: float"],
             "twice": "x: int\nreturn: int",
         }
     )
@@ -92,7 +92,7 @@ def test_a_type_that_breaks_a_caller_in_another_file_is_refused(project, ollama)
 
     heads = [line for line in (project / "a.py").read_text().split("\n") if line.startswith("def")]
     assert heads == ["def half(x: float) -> float:", "def twice(x: int, *rest: object) -> int:", "def log() -> None:"]
-    assert (status, len(ollama.chats)) == (3, 4)
+    assert (status, len(ollama.chats)) == (3, 3)
     assert [(each["path"], each["reason"]) for each in result["left"]] == [
         ("b.py", "It needs a change in another file.")
     ]

@@ -78,7 +78,7 @@ class Questions:
         asked = _shown(spot, spot.asked)
         lines = [f"Task: {self._task}"] * bool(self._task)
         proposal, around = _proposal(spot), _around(spot)
-        if around != spot.asked and not (proposal and not spot.attempt):
+        if around != spot.asked:
             lines += [f"For context, in {spot.path}:", fenced(_shown(spot, around), fence)]
         lines += [*dict.fromkeys(_problems(spot, spot.findings[:_MOST_FINDINGS]))]
         if proposal:

@@ -65,6 +65,7 @@ class Signatures:
         if slot not in tried or wanted.text == tried[slot]:
             return False
         members = [*tried[slot].split(" | ") * wanted.is_added, *wanted.text.split(" | ")]
+        members = [each for each in members if each != "int" or "float" not in members]
         is_plain = "[" not in "".join(members)
         members = sorted(dict.fromkeys(members), key=lambda each: each == "None") if is_plain else members
         self._amended[key] = tried | {slot: " | ".join(members)}

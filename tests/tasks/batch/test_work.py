@@ -173,13 +173,14 @@ def test_a_pause_stops_the_asking_and_keeps_what_is_done(server, ollama, project
 
 @pytest.mark.parametrize("fault", [Reply([], drop=True), failure(500, "It broke.")], ids=["gone", "failing"])
 def test_when_the_host_fails_it_stops_asking_and_keeps_its_work(server, ollama, project, store, fault):
-    write_modules(project, 30)
+    write_modules(project, 40)
     ollama.default = lambda chat: commenting(chat) if len(ollama.chats) <= 3 else fault
     summary = batch(server).json
     assert "host failed" in summary["stopped"] and "same call or command again" in summary["next"]
-    assert (len(store.load(summary["id"]).changes), len(ollama.chats) < 50) == (3, True)
+    # A good answer that is slow to end starts the count of 40 faults again. Going on would take 114 requests.
+    assert (len(store.load(summary["id"]).changes), len(ollama.chats) < 90) == (3, True)
     ollama.default = commenting
-    assert batch(server).json["changed"] == 30
+    assert batch(server).json["changed"] == 40
 
 
 def test_a_killed_server_loses_only_the_request_in_flight(start_server, ollama, project, journal):
