@@ -6,6 +6,8 @@ from local_coding_slm.config.settings import load_folders
 from local_coding_slm.patches.store import PatchStore
 from tests.support.covering import run_cover, run_program, write_project
 
+pytestmark = pytest.mark.long
+
 LIBRARY = {
     "lib/__init__.py": """
         from lib.walk import Walker

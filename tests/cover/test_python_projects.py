@@ -281,6 +281,7 @@ GRADES = """
 """
 
 
+@pytest.mark.long
 def test_a_unittest_project_gets_unittest_tests_and_no_apply_changes_no_file(project, ollama):
     old = (
         "import unittest\n\n\nclass TestOther(unittest.TestCase):\n    def test_it(self):\n        self.assertTrue(1)\n"
@@ -306,6 +307,7 @@ def test_a_unittest_project_gets_unittest_tests_and_no_apply_changes_no_file(pro
     assert run_program(project, "unittest", "discover", "-s", "tests").returncode == 0
 
 
+@pytest.mark.long
 def test_in_an_agents_shell_questions_wait_and_the_same_command_goes_on(project, ollama, slm_home, start_server):
     coupon = SHOP["src/shop/cart.py"].partition("        def coupon")[2]
     write_project(project, {"src/coupons.py": f"        import hashlib\n\n\n        def coupon{coupon}"})

@@ -12,6 +12,8 @@ from slm_console.evaluation.scoring.execution import Isolation, Limits, best_iso
 from tests.support.sandboxes import use_sandbox
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.long
+
 BARE = Isolation("none", "")
 
 

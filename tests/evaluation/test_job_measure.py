@@ -6,6 +6,8 @@ from local_coding_slm.languages.document import document_of
 from slm_console.evaluation.jobs.stripping import without_annotations, without_doc_comments
 from tests.support.scripted_ollama import prompt_of
 
+pytestmark = pytest.mark.long
+
 SHOP = '''"""A shop."""
 
 from collections.abc import Sequence

@@ -159,6 +159,7 @@ async def test_an_empty_console_leads_straight_to_adding_a_host():
         await sees(pilot, "Add a host")
 
 
+@pytest.mark.long
 async def test_a_silent_host_holds_up_no_other(use_hosts):
     silent, other = use_hosts({}, {})
     async with open_console(size=(160, 50)) as pilot:

@@ -6,6 +6,8 @@ from local_coding_slm.config.settings import save_user_settings
 from tests.support.saved_patches import picture, write_files
 from tests.verify.samples import CALC, GOOD, HEAD, SIGNS
 
+pytestmark = pytest.mark.long
+
 FALSE = "    assert add(1, 1) == 999\n"
 
 

@@ -15,6 +15,8 @@ from tests.support.saved_patches import change_to, picture, save_patch, write_fi
 from tests.support.scripted_ollama import prompt_of
 from tests.verify.samples import CALC, GOOD, HEAD, SIGNS
 
+pytestmark = pytest.mark.long
+
 WRONG = "\n\ndef test_wrong():\n    assert add(1, 1) == 3\n"
 BREAKS = "\n\ndef test_breaks():\n    assert ad(1, 2) == 3\n"
 IDLE = "\n\ndef test_idle():\n    assert add.__name__ and sign.__name__\n"

@@ -28,6 +28,8 @@ from tests.support.scripted_ollama import Reply, token
 from tests.support.sshd import ALIAS, RemoteHost, accepts
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.long
+
 either_ssh = pytest.mark.parametrize("client", [{}, {"BindAddress": "127.0.0.1"}], ids=["paramiko", "system"])
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.sshd import ALIAS, make_key, public
 
+pytestmark = pytest.mark.long
+
 either_ssh = pytest.mark.parametrize("client", [{}, {"BindAddress": "127.0.0.1"}], ids=["paramiko", "system"])
 
 

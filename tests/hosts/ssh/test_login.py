@@ -14,6 +14,8 @@ from tests.support.processes import descendants
 from tests.support.sshd import ALIAS, PASSWORD, USER, Sshd, make_key
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.long
+
 PASSPHRASE = "moss on the nörth side"
 NETCAT = """
 import os, select, socket, sys

@@ -152,6 +152,7 @@ def test_a_revision_is_one_patch_against_the_same_base(server, ollama, project, 
         ("a.txt", ":3505-3507", "    b = os.go(a, 700)\n    return b - 700\n\n", "b * 700"),
     ],
 )
+@pytest.mark.long
 def test_a_patch_for_a_long_file_is_revised_where_it_changed(
     server, ollama, project, cli, path, selector, first, second
 ):
@@ -198,6 +199,7 @@ def test_without_save_a_partial_answer_says_so(server, ollama):
     assert reply.text == answer and "only a part of a.py" in reply.notes
 
 
+@pytest.mark.long
 def test_a_batchs_long_file_takes_several_requests_and_keeps_its_code(server, ollama, project, cli):
     def documenting(chat):
         shown = prompt_of(chat).split("```")[1].removeprefix("python\n")

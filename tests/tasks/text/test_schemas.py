@@ -34,6 +34,7 @@ def doubling(step):
     ],
     ids=range(13),
 )
+@pytest.mark.long
 def test_invalid_outward_and_stalling_schemas_are_invalid_input(schema, answer):
     with pytest.raises(SlmError) as refused:
         AnswerSchema(schema).validated(json.dumps(answer))

@@ -18,6 +18,8 @@ from tests.support.console import open_console, screen_text, sees
 from tests.support.scripted_ollama import Reply
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(autouse=True)
 def in_project(project, monkeypatch):
