@@ -15,8 +15,6 @@ from local_coding_slm.patches.apply import apply_patch, undo_patch
 from local_coding_slm.patches.building import make_change
 from tests.support.saved_patches import picture, save_patch, write_files
 
-pytestmark = pytest.mark.long
-
 STEPS = ("os.rename", "os.remove", "os.chmod", "os.mkdir", "os.rmdir")
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
