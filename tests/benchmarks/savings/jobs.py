@@ -132,7 +132,9 @@ def fix(share_done):
     partly = {path: material.typed(name, {*methods} - {*_of(name, left)}) for name, path in paths.items()}
     files = _PACKAGE | bare | {f"tests/test_{name}.py": material.service(name)[1] for name in paths}
     check = f"{_RUFF} && {_PYTEST}"
-    delegated = [*_detached(f"fix --check '{_RUFF}' --run '{_PYTEST}'"), *_in_place(partly, done, check)]
+    # With a path of its own, the run shows `fix` no types, so the script decides which units are left.
+    command = f"fix --check '{_RUFF}' --run 'PYTHONPATH=. {_PYTEST}'"
+    delegated = [*_detached(command), *_in_place(partly, done, check)]
     alone = _in_place(bare, done, check)
     return Job(files, f"Make `{_RUFF}` pass.", alone, delegated, ("typing", left), done, units_left=len(left))
 
