@@ -69,7 +69,7 @@ def measure(count):
         time.sleep(3)
         costs = {"open": cost(("7", "step_00001"))}
         cost(("\r", "Attempts"))
-        there_and_back = ("\x1b[F", f"step_{count - 1:05}"), ("\x1b[H", "step_00001")
+        there_and_back = ("\x1b[F", f"step_{count - 1:05}"), ("\x1b[H", "step_00000")
         costs["a key"] = cost(*there_and_back * (KEYS // 2)) / KEYS
         costs["a second of watching"] = cost(("", "")) / WATCHED_SECONDS
         costs["filter"] = cost(("/step_00077", f"1 of {count:,}"))
