@@ -68,7 +68,7 @@ def measure(count):
         terminal.wait_for("Latest calls")
         time.sleep(3)
         costs = {"open": cost(("7", "step_00001"))}
-        cost(("\r", "Attempts"))
+        cost(("\r", "Enter shows the attempts"), ("", ""))
         there_and_back = ("\x1b[F", f"step_{count - 1:05}"), ("\x1b[H", "step_00000")
         costs["a key"] = cost(*there_and_back * (KEYS // 2)) / KEYS
         costs["a second of watching"] = cost(("", "")) / WATCHED_SECONDS
