@@ -37,10 +37,12 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
 def _unasked_changes(old: Document, new: Document) -> Iterator[str]:
     """In Python, where no task may have asked for them."""
     # Where the function declares its result, a checker may be asking for just that change.
-    is_declared = any(each.slots[RESULT].present for each in signatures_of(old) if RESULT in each.slots)
-    yield from filter(None, [other_result(old.text, new.text)] * (not is_declared))
+    signatures = signatures_of(old)
+    is_declared = any(each.slots[RESULT].present for each in signatures if RESULT in each.slots)
+    if not is_declared and (reason := other_result(old.text, new.text)):
+        yield reason
     parameters = {each.name: list(each.slots) for each in signatures_of(new)}
-    for each in signatures_of(old):
+    for each in signatures:
         is_public = not re.fullmatch(r"_\w*[^_]", each.short_name)
         if is_public and parameters.get(each.name, list(each.slots)) != list(each.slots):
             yield f"it changes the parameters of {each.name}, {OTHER_FILES}"

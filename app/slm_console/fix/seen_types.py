@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from local_coding_slm.edits.limits.expression_types import Function
 from local_coding_slm.languages.annotations import RESULT, signatures_of
 from local_coding_slm.languages.python import syntax_tree
 from slm_console.fix.drafts import Draft
@@ -53,7 +54,7 @@ def _functions_in(draft: Draft) -> Iterator[tuple[int, tuple[str, int]]]:
     if document := draft.document:
         with suppress(SyntaxError, ValueError, RecursionError):
             nodes = ast.walk(syntax_tree(document.text))
-            functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+            functions = (node for node in nodes if isinstance(node, Function))
             first = {node.lineno: next(iter(node.decorator_list), node).lineno for node in functions}
             for each in signatures_of(document):
                 yield first.get(document.line_at(each.start), 0), (each.name, each.occurrence)

@@ -16,10 +16,10 @@ def leftover(old: str, new: str) -> str:
         return ""
     if unused := _unread(after) - _unread(before) - (_named(after) - _named(before)):
         return f"it leaves `{min(unused)}` unused"
-    was = Counter(_work(before))
-    if swapped := [text for text in _work(after) if not was[text] and was[_as_one_item(text)]]:
+    was, now = Counter(_work(before)), Counter(_work(after))
+    if swapped := [text for text in now if not was[text] and was[_as_one_item(text)]]:
         return f"`{swapped[0][:60]}` takes apart what was added as one item"
-    repeated = [text for text, count in Counter(_work(after)).items() if count > was[text] > 0]
+    repeated = [text for text, count in now.items() if count > was[text] > 0]
     return f"it does `{repeated[0][:60]}` once more" if repeated else ""
 
 

@@ -123,9 +123,9 @@ class Composer:
             return (*draft.setup, f"with {act} as value:\n    pass")
         if not (inspect.isfunction(value) or type(value).__module__ == "functools") or act.isidentifier():
             return None
-        parameters = parameters_of(value, follow_wrapped=False)
         if gauges_of(value):
             return None
+        parameters = parameters_of(value, follow_wrapped=False)
         nested = [
             node for node in ast.walk(draft.target.node) if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
         ]
