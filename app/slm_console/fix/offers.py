@@ -12,6 +12,7 @@ from local_coding_slm.languages.rewriting import Swap, swapped
 from local_coding_slm.languages.table import PYTHON
 from slm_console.fix.drafts import Draft, Fix
 from slm_console.running.reports.checkers.checker import Diagnostic
+from slm_console.running.reports.checkers.table import CAUSED_ELSEWHERE
 
 
 def offered_fixes(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]:
@@ -29,7 +30,10 @@ def offered_fixes(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]
 
 
 def unused_imports(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix]:
-    """A finding about an imported name that nothing uses goes with that name. A package imports for others."""
+    """A finding about an imported name that nothing uses goes with that name. A package imports for others.
+
+    A module that the checker cannot find may be imported for what it does, so that finding removes nothing.
+    """
     if (document := draft.document) is None or document.language is not PYTHON or draft.path.endswith("__init__.py"):
         return
     unused = imported_names(document) - document.used_names
@@ -39,7 +43,7 @@ def unused_imports(draft: Draft, findings: Iterable[Diagnostic]) -> Iterator[Fix
     named = {
         finding: names
         for finding in findings
-        if finding.line in lines and not (finding.edits or finding.is_match)
+        if finding.line in lines and not (finding.edits or finding.is_match or finding.code in CAUSED_ELSEWHERE)
         if (names := {*re.findall(r"[`'\"][\w.]*?(\w+)[`'\"]", finding.message)[:1]} & unused)
     }
     if named:
