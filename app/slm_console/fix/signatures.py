@@ -87,7 +87,7 @@ class Signatures:
         """Tests may show only some of the results, so the second attempt asks for that, and the third for all."""
         if amended := self._amended.get(_key(unit)):
             return amended
-        seen = self._seen.get(_key(unit), {})
+        seen = {**unit.given, **self._seen.get(_key(unit), {})}
         return {slot: kind for slot, kind in seen.items() if spot.attempt % 3 < 1 + (slot != RESULT)}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:

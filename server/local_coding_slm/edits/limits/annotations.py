@@ -12,8 +12,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from local_coding_slm.edits.limits.evident_types import Evidence
-from local_coding_slm.edits.limits.expression_types import Definitions, Function
+from local_coding_slm.edits.limits.expression_types import Body, Definitions, Function
 from local_coding_slm.edits.limits.limited import Limited, provable
+from local_coding_slm.edits.limits.precedents import Precedents
 from local_coding_slm.edits.limits.python_names import Bound, Neighbours, bound_in
 from local_coding_slm.edits.limits.python_types import FUTURE, Module, Scopes, Speller, expression
 from local_coding_slm.edits.limits.type_imports import import_swaps
@@ -75,7 +76,9 @@ class Annotated:
     def computed(self, signature: Signature) -> dict[str, str]:
         """The types that it lacks and that its code shows."""
         if self.document.language is PYTHON:
-            types = self._evidence(signature).computed()
+            types = self._evidence(signature).computed() | self._writable(
+                signature, self._precedents(signature).inherited()
+            )
         else:
             words = {token.text for token in self.document.between(signature.start, signature.end)}
             has_block = self.document.text.startswith("{", signature.body_start)
@@ -83,9 +86,18 @@ class Annotated:
             types = {RESULT: "void"} if is_void and signature.end - signature.body_start > 2 else {}
         return {name: types[name] for name, slot in signature.slots.items() if slot.is_lacking and name in types}
 
-    def hints(self, signature: Signature, slots: Sequence[str]) -> list[str]:
-        evidence = self._evidence(signature) if self.document.language is PYTHON else None
-        return [hint for slot in slots if evidence for hint in evidence.hints(slot)]
+    def likely(self, signature: Signature) -> dict[str, str]:
+        """The types that it lacks and that its package has for the like. They are right more often than a model's."""
+        with suppress(Unusable):
+            if self.document.language is PYTHON and any(slot.is_lacking for slot in signature.slots.values()):
+                return self._writable(signature, self._precedents(signature).likely())
+        return {}
+
+    def hints(self, signature: Signature, slots: Sequence[str]) -> Iterator[str]:
+        for slot in slots if self.document.language is PYTHON else ():
+            yield from self._evidence(signature).hints(slot)
+            if classes := self._precedents(signature).classes_for(slot):
+                yield f"{slot} can be {' or '.join(classes)}"
 
     def may_take_any_class(self, signature: Signature) -> bool:
         return self.document.language is not PYTHON or self._evidence(signature).takes_objects
@@ -109,6 +121,24 @@ class Annotated:
                 taken.imports += imports
         return taken
 
+    def spelt(self, signature: Signature, annotation: ast.expr, offer: Offer) -> tuple[str, list[str]]:
+        """In Python: its text, and the imports that it needs."""
+        python = _python_reading(self)
+        speller = Speller(python.module, *python.function(signature), offer.imports)
+        text = speller.spelt(annotation)
+        if not speller.must_wait or python.module.defers:
+            return text, speller.imports
+        # That import would also change the annotations that are there, which a program may read.
+        if "annotations" in offer.imports and not python.has_annotations:
+            return text, [FUTURE, *speller.imports]
+        return f'"{text}"' if not re.search(r'["\\]', text) else repr(text), speller.imports
+
+    def body_of(self, signature: Signature) -> Body:
+        python = _python_reading(self)
+        function, scopes = python.function(signature)
+        owner = next((each for each in scopes[-1:] if isinstance(each, ast.ClassDef)), None)
+        return python.definitions.body(function, owner)
+
     def proved(self, changes: Sequence[tuple[Sequence[Swap], Sequence[str]]]) -> Limited:
         """Each change comes with the imports that it needs."""
         old = self.document
@@ -129,15 +159,16 @@ class Annotated:
         return replace(limited, text=text)
 
     def _in_python(self, signature: Signature, slot: str, text: str, offer: Offer) -> tuple[str, list[str]]:
-        python = _python_reading(self)
-        speller = Speller(python.module, *python.function(signature), offer.imports)
-        text = speller.spelt(self._evidence(signature).fitted(slot, expression(text)))
-        if not speller.must_wait or python.module.defers:
-            return text, speller.imports
-        # That import would also change the annotations that are there, which a program may read.
-        if "annotations" in offer.imports and not python.has_annotations:
-            return text, [FUTURE, *speller.imports]
-        return f'"{text}"' if not re.search(r'["\\]', text) else repr(text), speller.imports
+        return self.spelt(signature, self._evidence(signature).fitted(slot, expression(text)), offer)
+
+    def _writable(self, signature: Signature, types: Mapping[str, str]) -> dict[str, str]:
+        writable = {}
+        for name, text in types.items():
+            with suppress(Unusable):
+                if name in signature.slots and signature.slots[name].is_lacking:
+                    self._in_python(signature, name, text, Offer({}, {}))
+                    writable[name] = text
+        return writable
 
     def _in_typescript(self, signature: Signature, slot: str, text: str, offer: Offer) -> tuple[str, list[str]]:
         if re.search(r"//|/\*", text):
@@ -163,10 +194,10 @@ class Annotated:
         return {token.text for token in self.document.tokens if token.role == "name"}
 
     def _evidence(self, signature: Signature) -> Evidence:
-        python = _python_reading(self)
-        function, scopes = python.function(signature)
-        owner = next((each for each in scopes[-1:] if isinstance(each, ast.ClassDef)), None)
-        return Evidence(python.definitions.body(function, owner))
+        return Evidence(self.body_of(signature))
+
+    def _precedents(self, signature: Signature) -> Precedents:
+        return Precedents(self.body_of(signature), _python_reading(self).module.package)
 
 
 class _PythonReading:

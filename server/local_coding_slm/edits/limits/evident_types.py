@@ -3,7 +3,7 @@
 import ast
 import io
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 
 from local_coding_slm.edits.limits.expression_types import (
     CONTAINERS,
@@ -12,6 +12,7 @@ from local_coding_slm.edits.limits.expression_types import (
     attributes_of_builtin,
     may_fall_through,
 )
+from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of, union_of
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.languages.annotations import RESULT
 
@@ -77,9 +78,9 @@ class Evidence:
     def fitted(self, slot: str, annotation: ast.expr) -> ast.expr:
         """Mended where the code says how, and refused where it only says that this is wrong."""
         if slot in self.starred:
-            is_whole = isinstance(annotation, ast.Subscript) and _head(annotation) == self.starred[slot]
-            inner = _arguments(annotation)[0 if self.starred[slot] == "tuple" else -1] if is_whole else annotation
-            return ast.Name("Any") if _head(annotation) == self.starred[slot] and not is_whole else inner
+            is_whole = isinstance(annotation, ast.Subscript) and head_of(annotation) == self.starred[slot]
+            inner = arguments_of(annotation)[0 if self.starred[slot] == "tuple" else -1] if is_whole else annotation
+            return ast.Name("Any") if head_of(annotation) == self.starred[slot] and not is_whole else inner
         annotation = annotation if self._may_be_none(slot) else _without_none(annotation)
         annotation = self._wide_enough(slot, annotation)
         if slot == RESULT:
@@ -92,38 +93,38 @@ class Evidence:
     def _fitted_result(self, annotation: ast.expr) -> ast.expr:
         if self._yields:
             prefix = "Async" * isinstance(self._function, ast.AsyncFunctionDef)
-            if _head(annotation).removeprefix(prefix) in _YIELDING:
+            if head_of(annotation).removeprefix(prefix) in _YIELDING:
                 return annotation
-            if _head(annotation) in ("None", *CONTAINERS):
+            if head_of(annotation) in ("None", *CONTAINERS):
                 raise Unusable(f"it is a generator, so its result is an {prefix}Iterator")
             return ast.Subscript(ast.Name(f"{prefix}Iterator"), annotation)
         if self._is_placeholder:
             return annotation
-        if _head(annotation) == "None" and any(each and self._type_of(each) != "None" for each in self._returned):
+        if head_of(annotation) == "None" and any(each and self._type_of(each) != "None" for each in self._returned):
             raise Unusable("it returns a value, so its result is not None")
         for value in self._returned:
             annotation = _admitting(annotation, self._type_of(value) if value else "None", "a result")
-            if isinstance(value, ast.Tuple) and _head(annotation) == "tuple" and not _has_length(annotation, value):
+            if isinstance(value, ast.Tuple) and head_of(annotation) == "tuple" and not _has_length(annotation, value):
                 raise Unusable(f"it returns a tuple of {len(value.elts)}")
         return _admitting(annotation, "None", "") if may_fall_through(self._function.body) else annotation
 
     def _wide_enough(self, slot: str, annotation: ast.expr) -> ast.expr:
         """Models write `tuple[int]` for a tuple of any length, and `Iterable` for what is indexed or measured."""
-        members, written = [], _members(annotation)
+        members, written = [], members_of(annotation)
         for member in written:
-            inner = _arguments(member)
+            inner = arguments_of(member)
             is_counted = slot == RESULT and any(isinstance(each, ast.Tuple) for each in self._returned)
-            if _head(member) == "tuple" and len(inner) == 1 and not is_counted:
+            if head_of(member) == "tuple" and len(inner) == 1 and not is_counted:
                 member = ast.Subscript(ast.Name("tuple"), ast.Tuple([inner[0], ast.Constant(...)]))
-            elif _head(member) in ("Iterable", "Iterator") and inner and slot in self._indexed:
+            elif head_of(member) in ("Iterable", "Iterator") and inner and slot in self._indexed:
                 member = ast.Subscript(ast.Name("Sequence"), inner[0])
             members.append(member)
         if members == written and slot not in self._told_apart:
             return annotation
-        heads = {_head(member) for member in members}
+        heads = {head_of(member) for member in members}
         if slot in self._told_apart and heads <= {"None", *SCALARS}:
             members += [ast.Name(name) for name in self._told_apart[slot] if name not in heads]
-        return _union(members)
+        return union_of(members)
 
     @cached_property
     def _indexed(self) -> set[str]:
@@ -203,76 +204,51 @@ class Evidence:
         return names
 
 
-def _head(annotation: ast.expr) -> str:
-    """`list` for `typing.List[int]`."""
-    name = ast.unparse(annotation.value if isinstance(annotation, ast.Subscript) else annotation).rpartition(".")[2]
-    return name.lower() if name.lower() in CONTAINERS else name
-
-
-def _arguments(annotation: ast.expr) -> list[ast.expr]:
-    inner = annotation.slice if isinstance(annotation, ast.Subscript) else ast.Tuple([])
-    return inner.elts if isinstance(inner, ast.Tuple) else [inner]
-
-
-def _members(annotation: ast.expr) -> list[ast.expr]:
-    if isinstance(annotation, ast.BinOp):
-        return _members(annotation.left) + _members(annotation.right)
-    if _head(annotation) in ("Union", "Optional"):
-        members = [member for each in _arguments(annotation) for member in _members(each)]
-        return members + [ast.Constant(None)] * (_head(annotation) == "Optional")
-    return [annotation]
-
-
-def _union(members: list[ast.expr]) -> ast.expr:
-    distinct = {ast.unparse(member): member for member in members}.values()
-    return reduce(lambda left, right: ast.BinOp(left, ast.BitOr(), right), distinct)
-
-
 def _without_none(annotation: ast.expr) -> ast.expr:
-    members = _members(annotation)
-    others = [member for member in members if _head(member) != "None"]
-    return _union(others) if 0 < len(others) < len(members) else annotation
+    members = members_of(annotation)
+    others = [member for member in members if head_of(member) != "None"]
+    return union_of(others) if 0 < len(others) < len(members) else annotation
 
 
 def _having(annotation: ast.expr, attributes: set[str], slot: str) -> ast.expr:
     """Models name what a file holds, or what a callback gives, in place of the file or the callback."""
-    members = _members(annotation)
-    builtin = [member for member in members if _head(member) in SCALARS | CONTAINERS]
-    if not (unfit := [member for member in builtin if attributes - attributes_of_builtin(_head(member))]):
+    members = members_of(annotation)
+    builtin = [member for member in members if head_of(member) in SCALARS | CONTAINERS]
+    if not (unfit := [member for member in builtin if attributes - attributes_of_builtin(head_of(member))]):
         return annotation
     others = [member for member in members if member not in unfit]
-    if any(_head(member) != "None" for member in others):
-        return _union(others)
+    if any(head_of(member) != "None" for member in others):
+        return union_of(others)
     if attributes == {"__call__"}:
-        return _union([ast.Subscript(ast.Name("Callable"), ast.Tuple([ast.Constant(...), unfit[0]])), *others])
-    if attributes <= set(dir(io.BytesIO)) and _head(unfit[0]) in ("str", "bytes"):
-        return _union([ast.Subscript(ast.Name("IO"), unfit[0]), *others])
-    missing = min(attributes - attributes_of_builtin(_head(unfit[0])))
-    raise Unusable(f"the code uses `{slot}.{missing}`, which {_head(unfit[0])} lacks")
+        return union_of([ast.Subscript(ast.Name("Callable"), ast.Tuple([ast.Constant(...), unfit[0]])), *others])
+    if attributes <= set(dir(io.BytesIO)) and head_of(unfit[0]) in ("str", "bytes"):
+        return union_of([ast.Subscript(ast.Name("IO"), unfit[0]), *others])
+    missing = min(attributes - attributes_of_builtin(head_of(unfit[0])))
+    raise Unusable(f"the code uses `{slot}.{missing}`, which {head_of(unfit[0])} lacks")
 
 
 def _has_length(annotation: ast.expr, value: ast.Tuple) -> bool:
-    listed = [ast.unparse(each) for each in _arguments(annotation)]
+    listed = [ast.unparse(each) for each in arguments_of(annotation)]
     is_open = not listed or "..." in listed or any(isinstance(each, ast.Starred) for each in value.elts)
     return is_open or len(listed) == len(value.elts)
 
 
 def _admitting(annotation: ast.expr, evident: str | None, what: str) -> ast.expr:
-    members = _members(annotation)
-    heads = {_head(member) for member in members}
+    members = members_of(annotation)
+    heads = {head_of(member) for member in members}
     if evident is None or heads & {evident, "Any", "object", *_ALSO_FITS.get(evident, ())}:
         return annotation
     if evident == "None":
-        return _union([*members, ast.Constant(None)])
+        return union_of([*members, ast.Constant(None)])
     if not heads <= {"None", *SCALARS, *CONTAINERS} or evident not in SCALARS | CONTAINERS:
         return annotation
     if (
         len(members) == 1
         and heads <= {"list", "set"}
         and evident in ("list", "set", "tuple")
-        and _arguments(annotation)
+        and arguments_of(annotation)
     ):
-        element = _arguments(annotation)[0]
+        element = arguments_of(annotation)[0]
         return ast.Subscript(
             ast.Name(evident), ast.Tuple([element, ast.Constant(...)]) if evident == "tuple" else element
         )

@@ -9,13 +9,17 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+from pathlib import Path
 from typing import Any, Literal
 
+from local_coding_slm.edits.limits.declarations import Declarations
 from local_coding_slm.errors import SlmError
 from local_coding_slm.languages.python import syntax_tree
+from local_coding_slm.languages.table import is_test_file
 from local_coding_slm.workspace.reading import read_text
-from local_coding_slm.workspace.root import Workspace
+from local_coding_slm.workspace.root import Workspace, WorkspacePath
 
 # The server looks names up in these, since importing them does nothing. A name that is in two is taken from the first.
 _ALL_TYPES_OF = ("collections.abc", "typing", "collections", "pathlib", "datetime", "types", "io", "numbers")
@@ -23,7 +27,7 @@ _ALL_TYPES_OF = ("collections.abc", "typing", "collections", "pathlib", "datetim
 _SOME_TYPES = """decimal.Decimal fractions.Fraction re.Pattern re.Match enum.Enum uuid.UUID os.PathLike logging.Logger
 argparse.ArgumentParser argparse.Namespace queue.Queue threading.Thread""".split()
 _HOMES = (*_ALL_TYPES_OF, *(origin.partition(".")[0] for origin in _SOME_TYPES))
-_LARGEST_MODULE = 1 << 20
+_LARGEST_MODULE, _MOST_NEAR = 1 << 20, 60
 _MAKES_A_TYPE = ("TypeVar", "ParamSpec", "NewType", "namedtuple", "NamedTuple", "TypedDict", "Enum", "type")
 UNKNOWN = object()
 What = Literal["class", "alias", "module", "imported", "value"]
@@ -109,7 +113,7 @@ class Neighbours:
     """The modules that one module can import from its workspace."""
 
     def __init__(self, workspace: Workspace | None, path: str) -> None:
-        self._workspace, self._folder = workspace, posixpath.dirname(path)
+        self._workspace, self._path, self._folder = workspace, path, posixpath.dirname(path)
         self._known: dict[str, dict[str, Bound] | None] = {}
 
     def names_in(self, module: str) -> dict[str, Bound] | None:
@@ -121,6 +125,25 @@ class Neighbours:
                     self._known[module] = dict(bound_in(syntax_tree((text or "").removeprefix("\ufeff")).body))
                 break
         return self._known[module]
+
+    def declarations(self) -> Iterator[tuple[str, Declarations]]:
+        """Of the other modules of its package, the nearest first, each with its name in a relative import."""
+        for path in islice(self._near(), _MOST_NEAR):
+            with suppress(SlmError, OSError):
+                assert self._workspace
+                located = self._workspace.locate(path)
+                steps = posixpath.relpath(path.removesuffix(".py"), self._folder or ".").split("/")
+                inner = ".".join(step for step in steps if step not in ("..", "__init__"))
+                yield "." * (1 + steps.count("..")) + inner, _declarations_in(located, located.real.stat().st_mtime_ns)
+
+    def _near(self) -> Iterator[str]:
+        folder, below = self._folder, ""
+        with suppress(SlmError, OSError):
+            while folder and self._workspace and self._workspace.has(f"{folder}/__init__.py"):
+                real = self._workspace.locate(folder).real
+                paths = (f"{folder}/{name}" for name in _modules_in(real, real.stat().st_mtime_ns))
+                yield from (path for path in paths if path != self._path and posixpath.dirname(path) != below)
+                folder, below = posixpath.dirname(folder), folder
 
     @property
     def can_be_read(self) -> bool:
@@ -146,3 +169,17 @@ class Neighbours:
         with suppress(SlmError):
             return read_text(self._workspace.locate(path), _LARGEST_MODULE)[0] if self._workspace else None
         return None
+
+
+@lru_cache(maxsize=16)
+def _modules_in(folder: Path, changed: int) -> list[str]:
+    names = (each.relative_to(folder).as_posix() for form in ("*.py", "*/*.py") for each in sorted(folder.glob(form)))
+    importable = (name for name in names if re.fullmatch(r"(\w+/)?\w+\.py", name) and not is_test_file(name))
+    return list(islice(importable, _MOST_NEAR))
+
+
+@lru_cache(maxsize=4 * _MOST_NEAR)
+def _declarations_in(module: WorkspacePath, changed: int) -> Declarations:
+    with suppress(SlmError, SyntaxError, ValueError, RecursionError):
+        return Declarations.of(syntax_tree(read_text(module, _LARGEST_MODULE)[0].removeprefix("\ufeff")))
+    return Declarations.of(ast.Module([], []))

@@ -11,8 +11,10 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from local_coding_slm.edits.limits.declarations import Declarations, Package
 from local_coding_slm.edits.limits.expression_types import Function
 from local_coding_slm.edits.limits.python_names import (
     UNKNOWN,
@@ -55,7 +57,7 @@ def expression(text: str) -> ast.expr:
 
 class Module:
     def __init__(self, tree: ast.Module, used: frozenset[str], neighbours: Neighbours) -> None:
-        self.neighbours = neighbours
+        self.neighbours, self._tree = neighbours, tree
         pairs = list(bound_in(tree.body))
         # Under try and except, the first of two is the one that is meant.
         self.names = dict(pairs[::-1]) | {name: bound for name, bound in pairs if bound.is_certain}
@@ -68,6 +70,10 @@ class Module:
         self.used = used
         self.sources = list(dict.fromkeys(_split(each.origin)[0] for _, each in pairs if each.what == "imported"))
         self._inner: dict[Scopes, dict[str, Bound]] = {(): {}}
+
+    @cached_property
+    def package(self) -> Package:
+        return Package({"": Declarations.of(self._tree), **dict(self.neighbours.declarations())})
 
     def inner_names(self, scopes: Scopes) -> Mapping[str, Bound]:
         """What hides the module's names from an annotation: those of its class, and of the functions around it."""
@@ -207,7 +213,9 @@ class Speller:
             if not is_standard(source)
             and (self.module.neighbours.names_in(source) or {}).get(last, Bound("value")).what in ("class", "alias")
         ]
-        return [*told, *dotted, *near, *exact, *filter(None, [standard.get(last.lower())])]
+        home = "" if near or exact or dotted else self.module.package.homes.get(last)
+        far = [f"{home}{'.' * bool(home.strip('.'))}{last}"] if home else []
+        return [*told, *dotted, *near, *exact, *far, *filter(None, [standard.get(last.lower())])]
 
     def _may_exist(self, origin: str, *, is_imported: bool = False) -> bool:
         source, name = _split(origin)

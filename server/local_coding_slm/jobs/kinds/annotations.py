@@ -130,7 +130,7 @@ class Annotations(InPlace[SignatureUnit]):
         annotated = Annotated(path, document, None if file.source.inline else self.terms.workspace)
         surroundings, signatures = _Surroundings(annotated), annotated.signatures
         units = [
-            SignatureUnit(path, name, signature.start, annotated, signature, surroundings)
+            SignatureUnit(path, name, signature.start, annotated, signature, surroundings, annotated.likely(signature))
             for signature, name in zip(signatures, unique(each.name for each in signatures), strict=True)
             if self.is_wanted(file, document, signature.start, signature.end)
         ]
@@ -159,7 +159,7 @@ class Annotations(InPlace[SignatureUnit]):
         brief = [Message("system", _BRIEF), Message("user", example), Message("assistant", answer)]
         lines = [unit.path, *unit.surroundings.of(signature)]
         lines += [fenced(excerpt(document, signature.start, signature.end, window), fence)]
-        lines += [f"Known: {'; '.join(hints)}"] if (hints := unit.file.hints(signature, asked)) else []
+        lines += [f"Known: {'; '.join(hints)}"] if (hints := [*unit.file.hints(signature, asked)]) else []
         lines += [NO_CHANGE] * (not any(slot.is_lacking for slot in signature.slots.values()))
         messages = self.messages(brief, "\n".join([*lines, f"Types of: {', '.join(asked)}"]))
         return Prompt(
