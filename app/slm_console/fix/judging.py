@@ -8,6 +8,7 @@ from slm_console.fix.culprits import culprits
 from slm_console.fix.drafts import Draft, Fix, Revision, revised
 from slm_console.fix.findings import Objection, Suspects, unexpected
 from slm_console.fix.offers import with_edits
+from slm_console.reconcile.reconciling import Project
 from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.running.reports.checkers.checking import Checking
 
@@ -47,6 +48,15 @@ class Judge:
                 break
         self._revised.clear()
         return refused
+
+    def as_project(self) -> Project:
+        def check(texts: Mapping[str, str]) -> Sequence[Diagnostic] | None:
+            drafts = self.drafts | {path: Draft(self.drafts[path].source, text) for path, text in texts.items()}
+            checked = self.checking.run({path: draft.change.data for path, draft in drafts.items()})
+            return None if checked.failure else checked.findings
+
+        texts = {path: draft.text for path, draft in self.drafts.items()}
+        return Project(self.checking.workspace, texts, self.findings, check, lambda finding: finding.kind)
 
     def _checker_objections(self, fixes: Sequence[Fix]) -> Sequence[Objection]:
         return self._checked(fixes, self._revisions(fixes)).objections

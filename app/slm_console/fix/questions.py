@@ -46,7 +46,7 @@ class Questions:
         """The signatures whose types the code or its tests show, and what is too long to be asked for."""
         known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
         known |= {spot: _TOO_LONG for spot in spots if spot.is_too_long}
-        return {spot: Outcome(self._taken(spot, fix)) for spot, fix in known.items() if fix}
+        return {spot: Outcome(self.taken(spot, fix)) for spot, fix in known.items() if fix}
 
     def groups(self, units: Sequence[Spot], window: int, attempt: int) -> Iterable[Sequence[Spot]]:
         return ([unit] for unit in units)
@@ -61,10 +61,11 @@ class Questions:
         (spot,) = group
         with self._one_at_a_time:
             fix = self._signatures.read(spot, reply) if spot.wants_types else fix_in(spot, reply, self._task)
-        return [self._taken(spot, fix)]
+        return [self.taken(spot, fix)]
 
-    def _taken(self, spot: Spot, fix: Fix | Finding) -> Verdict:
+    def taken(self, spot: Spot, fix: Fix | Finding) -> Verdict:
         if isinstance(fix, Finding):
+            self.fixes.pop(spot, None)
             return fix
         self.fixes[spot] = fix
         return Candidate("")

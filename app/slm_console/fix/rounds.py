@@ -116,9 +116,12 @@ class Rounds:
         evident = await asyncio.to_thread(questions.settle_the_evident, spots)
         job = Job(questions, [spot for spot in spots if spot not in evident], deadline=deadline)
         stop = await run_job(job, asker)
+        outcomes = evident | job.outcomes
+        for spot, fix in (await asyncio.to_thread(self._signatures.reconciled, self._judge.as_project())).items():
+            outcomes[spot] = replace(outcomes[spot], verdict=questions.taken(spot, fix))
         fixes = list(without_overlaps(questions.fixes[spot] for spot in spots if spot in questions.fixes))
         refused = await asyncio.to_thread(self._judge.admit, fixes)
-        self._account(evident | job.outcomes, questions.fixes, set(fixes), refused)
+        self._account(outcomes, questions.fixes, set(fixes), refused)
         self._publish()
         return stop
 
@@ -135,8 +138,7 @@ class Rounds:
                 verdict = refusal(refused[fix].rstrip("."))
             model = outcome.history[-1].model if outcome.history else ""
             if isinstance(verdict, Finding):
-                if not (spot.wants_types and self._signatures.amend(spot, verdict.message)):
-                    failed.add((spot.path, spot.name))
+                failed.add((spot.path, spot.name))
                 record.last = verdict
                 record.history.append(Attempt(model, verdict.error, verdict.message))
             elif model:

@@ -1,16 +1,21 @@
 """A signature that lacks types goes to the kind `annotations`, which asks for the types alone."""
 
+import ast
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from local_coding_slm.calls.inputs import Source
+from local_coding_slm.edits.limits.annotations import Offer, offer_in
+from local_coding_slm.edits.limits.python_types import GUARDED
+from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.jobs.files import JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Finding, Prompt, Reply, Verdict
 from local_coding_slm.jobs.kinds.annotations import Annotations, SignatureUnit
 from local_coding_slm.jobs.kinds.in_place import swaps_in
-from local_coding_slm.languages.annotations import RESULT, signatures_of
-from local_coding_slm.languages.document import parsed
+from local_coding_slm.languages.annotations import RESULT
 from local_coding_slm.languages.rewriting import Swap, swapped
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
@@ -19,17 +24,18 @@ from slm_console.fix.placing import Placed
 from slm_console.fix.reading import judged, refusal
 from slm_console.fix.seen_types import SeenTypes
 from slm_console.fix.spots import Spot
-from slm_console.running.reports.checkers.mypy import wanted_type
+from slm_console.reconcile.amending import PROBE
+from slm_console.reconcile.origins import Place
+from slm_console.reconcile.reconciling import Project, Proposal, Reconciling
+from slm_console.running.reports.checkers.mypy import MYPY
 
-_Function = tuple[str, str, int]
 _TASK = "Give exact types. Never use Any."
 
 
 class Signatures:
     def __init__(self, workspace: Workspace, task: str, seen: SeenTypes) -> None:
         self._seen = seen
-        self._tried: dict[_Function, dict[str, str]] = {}
-        self._amended: dict[_Function, dict[str, str]] = {}
+        self._waiting: dict[Spot, tuple[SignatureUnit, Proposal]] = {}
         self._kind = Annotations(Terms(f"{_TASK} {task}".strip(), workspace, missing=True))
         self._units = lru_cache(maxsize=8)(self._units_of)
 
@@ -49,27 +55,25 @@ class Signatures:
     def read(self, spot: Spot, reply: Reply) -> Fix | Finding:
         unit = self._unit(spot)
         assert unit
-        return self._judged(spot, unit, self._kind.read([unit], reply)[0])
+        verdict = self._kind.read([unit], reply)[0]
+        if isinstance(verdict, Finding) and _is_for_mypy(spot):
+            self._probe(spot, unit, self._kind.offer_for(unit, reply))
+        return self._judged(spot, unit, verdict)
 
-    def amend(self, spot: Spot, objection: str) -> bool:
-        """Whether the checker said which type it wanted. The same signature is then tried again with that type."""
-        unit, wanted = self._unit(spot), wanted_type(objection)
-        if unit is None:
-            return False
-        self._amended.pop(key := _key(unit), None)
-        signature, tried = unit.signature, self._tried.get(key, {})
-        if not wanted or wanted.function not in ("", *signature.name.removesuffix(".__init__").split(".")[-1:]):
-            return False
-        places = [RESULT, *(name for name in signature.slots if name not in (RESULT, "self", "cls"))]
-        slot = wanted.parameter if isinstance(wanted.parameter, str) else "".join(places[wanted.parameter :][:1])
-        if slot not in tried or wanted.text == tried[slot]:
-            return False
-        members = [*tried[slot].split(" | ") * wanted.is_added, *wanted.text.split(" | ")]
-        members = [each for each in members if each != "int" or "float" not in members]
-        is_plain = "[" not in "".join(members)
-        members = sorted(dict.fromkeys(members), key=lambda each: each == "None") if is_plain else members
-        self._amended[key] = tried | {slot: " | ".join(members)}
-        return True
+    def reconciled(self, project: Project) -> dict[Spot, Fix | Finding]:
+        """What mypy's findings make of the signatures that were read since the last call, where that is news."""
+        waiting, self._waiting = self._waiting, {}
+        if not waiting:
+            return {}
+        (work := Reconciling(project, [proposal for _, proposal in waiting.values()])).run()
+        verdicts: dict[Spot, Fix | Finding] = {}
+        for spot, (unit, _) in waiting.items():
+            if (place := Place.of(unit.path, unit.signature)) in work.types:
+                taken = work.taken(place)
+                verdicts[spot] = self._fix(spot, unit, taken.swaps, taken.imports)
+            elif place in work.dropped:
+                verdicts[spot] = refusal(f"it brings a new finding: {work.dropped[place].words}")
+        return verdicts
 
     def _units_of(self, draft: Draft) -> list[SignatureUnit]:
         source = Source(draft.path, draft.text, inline=False)
@@ -85,9 +89,7 @@ class Signatures:
 
     def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
         """Tests may show only some of the results, so the second attempt asks for that, and the third for all."""
-        if amended := self._amended.get(_key(unit)):
-            return amended
-        seen = {**unit.given, **self._seen.get(_key(unit), {})}
+        seen = {**unit.given, **self._seen.get(Place.of(unit.path, unit.signature), {})}
         return {slot: kind for slot, kind in seen.items() if spot.attempt % 3 < 1 + (slot != RESULT)}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
@@ -95,20 +97,44 @@ class Signatures:
             return verdict if isinstance(verdict, Finding) else refusal("it names no types")
         document = unit.file.document
         swaps = [_without_any(swap, document.text, document.language is PYTHON) for swap in swaps_in(unit, verdict)]
+        imports = [line for line in verdict.imports if not line.endswith(" Any")]
+        if _is_for_mypy(spot):
+            slots = {slot.start: name for name, slot in unit.signature.slots.items()}
+            types = {slots[swap.start]: re.sub(r"^(:| ->) | = $", "", swap.text) for swap in swaps}
+            offer = offer_in(PYTHON, "\n".join(line.removeprefix(GUARDED) for line in imports))
+            types = {name: PROBE if text == "Any" else text for name, text in types.items()}
+            self._wait(spot, unit, Proposal(unit.file, unit.signature, types, offer))
+        return self._fix(spot, unit, swaps, imports)
+
+    def _probe(self, spot: Spot, unit: SignatureUnit, offer: Offer) -> None:
+        """Where an answer has no usable type, the checker may name one. A parameter that is never read takes any."""
+        file, signature = unit.file, unit.signature
+        known = file.writable(
+            signature, {**(offer.types_for(signature) or {}), **unit.given, **file.computed(signature)}
+        )
+        read = {node.id for node in ast.walk(file.body_of(signature).function) if isinstance(node, ast.Name)}
+        lacking = (name for name, slot in signature.slots.items() if slot.is_lacking)
+        types = {name: known.get(name, PROBE if name in {RESULT, *read} else "object") for name in lacking}
+        types = {name: PROBE if text == "Any" else re.sub(r"\bAny\b", "object", text) for name, text in types.items()}
+        self._wait(spot, unit, Proposal(file, signature, types))
+
+    def _wait(self, spot: Spot, unit: SignatureUnit, proposal: Proposal) -> None:
+        with suppress(Unusable):
+            proposal.written(proposal.types)
+            self._waiting[spot] = unit, proposal
+
+    def _fix(self, spot: Spot, unit: SignatureUnit, swaps: Sequence[Swap], imports: Sequence[str]) -> Fix | Finding:
+        document = unit.file.document
         # The excerpt has the signature's lines as they are, and may lack others above them.
         at = spot.excerpt.numbers.index(document.line_at(unit.start))
         shift = sum(len(spot.draft.lines[number - 1]) + 1 for number in spot.excerpt.numbers[:at])
         shift -= document.line_start(unit.start)
         text = swapped(spot.excerpt.text, [Swap(each.start + shift, each.end + shift, each.text) for each in swaps])
-        written = {each.name: each.slots for each in signatures_of(parsed(document.language, text))}
-        slots = written.get(unit.signature.name, {})
-        self._tried[_key(unit)] = {name: slot.present.strip('"') for name, slot in slots.items() if slot.present}
-        imports = [line for line in verdict.imports if not line.endswith(" Any")]
-        return judged(spot, Placed(text, imports), "", is_exact=True)
+        return judged(spot, Placed(text, list(imports)), "", is_exact=True)
 
 
-def _key(unit: SignatureUnit) -> _Function:
-    return unit.path, unit.signature.name, unit.signature.occurrence
+def _is_for_mypy(spot: Spot) -> bool:
+    return spot.findings[0].code == MYPY.wants_types
 
 
 def _without_any(swap: Swap, text: str, is_python: bool) -> Swap:

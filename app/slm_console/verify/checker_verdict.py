@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from local_coding_slm.calls.inputs import plain
+from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.running.reports.checkers.checking import Checked, Checking
 from slm_console.running.reports.checkers.table import read_commands
 from slm_console.verify.command import shell_script
@@ -16,7 +17,7 @@ from slm_console.verify.versions import Flaw, Version, Versions
 
 class CheckerVerdict:
     def __init__(self, trials: Trials) -> None:
-        self._trials, self._before = trials, cache(lambda step: self._checked({}, step))
+        self._trials, self._before = trials, cache(lambda step: self.checked({}, step))
         commands = read_commands(trials.check.command)
         checkers = [checker for each in commands for checker in each.checkers]
         self._is_named = any(not each.is_search for each in checkers)
@@ -41,11 +42,11 @@ class CheckerVerdict:
             return None
         if (before := self._before(step)).failure or not before.findings:
             return None
-        if (after := self._checked(versions, step)).failure:
+        if (after := self.checked(versions, step)).failure:
             return None
         names = {each.change.renamed_from: path for path, each in versions.items()}
-        old = Counter((names.get(each.path, each.path), each.kind, _gist(each.message)) for each in before.findings)
-        new = [each for each in after.findings if not _spend(old, (each.path, each.kind, _gist(each.message)))]
+        old = Counter((names.get(each.path, each.path), likeness(each)) for each in before.findings)
+        new = [each for each in after.findings if not _spend(old, (each.path, likeness(each)))]
         # An unknown program may be a test runner, whose failures have places too.
         if not new and not self._is_named and len(after.findings) == len(before.findings):
             return None
@@ -62,7 +63,7 @@ class CheckerVerdict:
         may_have_any = self._is_named or not self._trials.of({}, step).run.passed
         return {each.path for each in self._before(step).findings} if may_have_any else set()
 
-    def _checked(self, versions: Versions, step: Step) -> Checked:
+    def checked(self, versions: Versions, step: Step) -> Checked:
         trials, check = self._trials, self._trials.check
         script, variables = shell_script(step.command, list(map(check.argument, step.paths)))
         trials.count += 1
@@ -70,10 +71,10 @@ class CheckerVerdict:
         return checking.run(trials.contents(versions, step), variables)
 
 
-def _gist(message: str) -> str:
-    return "".join(character for character in message if not character.isdigit())
+def likeness(finding: Diagnostic) -> str:
+    return " ".join([finding.kind, "".join(character for character in finding.message if not character.isdigit())])
 
 
-def _spend(counts: Counter[tuple[str, str, str]], key: tuple[str, str, str]) -> bool:
+def _spend(counts: Counter[tuple[str, str]], key: tuple[str, str]) -> bool:
     counts[key] -= 1
     return counts[key] >= 0

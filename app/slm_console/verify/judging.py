@@ -6,6 +6,8 @@ from local_coding_slm.patches.apply import partners
 from local_coding_slm.patches.diffs import file_diff
 from local_coding_slm.patches.moves import half_moves
 from local_coding_slm.patches.patch import Patch
+from slm_console.display import some_of
+from slm_console.verify.annotating import reconciled
 from slm_console.verify.comparison import Fault
 from slm_console.verify.examination import Examiner
 from slm_console.verify.excerpts import excerpt, safe_line
@@ -26,6 +28,8 @@ class Judge:
     def passing_part(self, proposed: Versions, *, repairs: bool = True) -> Versions:
         """Fills in the receipt's reasons on the way."""
         versions = {path: inspected(version, self._workspace, proposed) for path, version in proposed.items()}
+        if self._patch.only == "annotations" and self._examiner.attempt(versions).faults:
+            versions = self._with_agreeing_types(versions)
         sorting = Sorting(self._examiner, versions)
         mended = repair(self._patch, self._examiner, versions, sorting, self._is_stopped) if repairs else Repairs()
         if mended.versions:
@@ -36,6 +40,14 @@ class Judge:
         sorting = self._without_half_moves(sorting)
         self._describe(sorting, mended)
         return live(sorting.good)
+
+    def _with_agreeing_types(self, versions: Versions) -> Versions:
+        receipt, result = self._receipt, reconciled(versions, self._examiner.trials)
+        receipt.untyped = {name: safe_line(said, self._workspace.root) for name, said in result.dropped.items()}
+        receipt.reasons |= dict.fromkeys(versions.keys() - result.versions.keys(), "no new signature in it passes.")
+        if result.amended:
+            receipt.notes.append(f"The checker's findings corrected the types of {some_of(result.amended, 5)}.")
+        return result.versions
 
     def _without_half_moves(self, sorting: Sorting) -> Sorting:
         """A check may well pass without a definition that nothing tests."""

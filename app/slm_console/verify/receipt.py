@@ -77,6 +77,8 @@ class Receipt:
     repairs: dict[str, str] = field(default_factory=dict)
     """The diff of each repair that is kept."""
     dropped: list[DroppedTest] = field(default_factory=list)
+    untyped: dict[str, str] = field(default_factory=dict)
+    """The functions whose new annotations were taken out, each with what the checker said."""
     failed_before: bool = False
     has_old_findings: bool = False
     """Whether the check is a checker that still fails, for nothing that the patch did."""
@@ -103,7 +105,7 @@ class Receipt:
 
     @property
     def exit_code(self) -> int:
-        return 1 if not self.kept else 3 if self.reverted or self.left_out or self.dropped else 0
+        return 1 if not self.kept else 3 if self.reverted or self.left_out or self.dropped or self.untyped else 0
 
     def as_json(self) -> dict[str, object]:
         fields = asdict(self) | {"repaired": self.repaired, "output": "\n".join(self.output)}
@@ -121,6 +123,7 @@ class Receipt:
         lines += [f"Removed definitions: {', '.join(self.removed)}"] * bool(self.removed)
         lines += _section("Left out:", self._with_reasons(self.left_out))
         lines += _section("Taken back:", [] if self.verdict else self._with_reasons(self.reverted))
+        lines += _section("Signatures left as they were:", [f"{name}: {said}" for name, said in self.untyped.items()])
         for cause, heading in _DROPPED.items():
             tests = [test for test in self.dropped if test.cause == cause]
             lines += _section(heading, [f"{test.path}::{test.test}: {test.message}" for test in tests])

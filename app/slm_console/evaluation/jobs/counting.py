@@ -42,9 +42,9 @@ def comment_faults(changes: Changes) -> Faults:
 def annotation_faults(changes: Changes, runner: Runner, root: Path) -> Faults:
     """`root` holds the files as they were before. A new error in a caller counts against the function that it calls."""
     files = {root / path: after.text.encode() for path, (_, after) in changes.items()}
-    packages = sorted({str(package_of(root, path)) for path in changes})
-    known, errors = Counter((path, said) for path, _, said in _mypy(runner, packages, {})), []
-    for path, line, said in _mypy(runner, packages, files):
+    command = mypy_on(root, changes)
+    known, errors = Counter((path, said) for path, _, said in _mypy(runner, command, {})), []
+    for path, line, said in _mypy(runner, command, files):
         errors += [(path, line, said)] * (known[path, said] < 1)
         known[path, said] -= 1
     faults: Faults = {}
@@ -109,8 +109,13 @@ def package_of(root: Path, path: str) -> PurePosixPath:
     return found
 
 
-def _mypy(runner: Runner, packages: list[str], files: Mapping[Path, bytes]) -> list[tuple[str, int, str]]:
-    run = runner.run(f"python -m mypy --config-file= --no-error-summary {shlex.join(packages)}", files=files)
+def mypy_on(root: Path, paths: Iterable[str]) -> str:
+    packages = sorted({str(package_of(root, path)) for path in paths})
+    return f"python -m mypy --config-file= --no-error-summary {shlex.join(packages)}"
+
+
+def _mypy(runner: Runner, command: str, files: Mapping[Path, bytes]) -> list[tuple[str, int, str]]:
+    run = runner.run(command, files=files)
     errors = [(path, int(line), said) for path, line, said in _ERROR.findall(run.output)]
     if not run.passed and not (run.status == 1 and errors):
         message = f"mypy {run.ending}: {run.output.strip()[-300:]}"

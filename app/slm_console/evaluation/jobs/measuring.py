@@ -50,6 +50,8 @@ class Installation:
     environ: Mapping[str, str]
     """What names the host."""
     has_missing: bool = True
+    verifies_types: bool = True
+    """Whether annotations go in through `verify` with mypy, and not through `apply`."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ def _run(kind: JobKind, paths: list[str], project: Path, home: Path, installatio
         raise SlmError(Code.HOST_ERROR, message, "Run the same `batch` yourself, to see why.")
     if reply["changed"] and kind == "tests":
         product("verify", reply["id"], "--run", f"{counting.check_of(project, paths)} {{file}}")
+    elif reply["changed"] and kind == "annotations" and installation.verifies_types:
+        product("verify", reply["id"], "--run", counting.mypy_on(project, paths))
     elif reply["changed"]:
         product("apply", reply["id"])
 

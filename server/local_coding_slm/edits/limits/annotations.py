@@ -76,7 +76,7 @@ class Annotated:
     def computed(self, signature: Signature) -> dict[str, str]:
         """The types that it lacks and that its code shows."""
         if self.document.language is PYTHON:
-            types = self._evidence(signature).computed() | self._writable(
+            types = self._evidence(signature).computed() | self.writable(
                 signature, self._precedents(signature).inherited()
             )
         else:
@@ -90,7 +90,7 @@ class Annotated:
         """The types that it lacks and that its package has for the like. They are right more often than a model's."""
         with suppress(Unusable):
             if self.document.language is PYTHON and any(slot.is_lacking for slot in signature.slots.values()):
-                return self._writable(signature, self._precedents(signature).likely())
+                return self.writable(signature, self._precedents(signature).likely())
         return {}
 
     def hints(self, signature: Signature, slots: Sequence[str]) -> Iterator[str]:
@@ -98,6 +98,9 @@ class Annotated:
             yield from self._evidence(signature).hints(slot)
             if classes := self._precedents(signature).classes_for(slot):
                 yield f"{slot} can be {' or '.join(classes)}"
+
+    def classes_with(self, attributes: set[str]) -> Sequence[str]:
+        return _python_reading(self).module.package.classes_with(attributes)
 
     def may_take_any_class(self, signature: Signature) -> bool:
         return self.document.language is not PYTHON or self._evidence(signature).takes_objects
@@ -161,13 +164,13 @@ class Annotated:
     def _in_python(self, signature: Signature, slot: str, text: str, offer: Offer) -> tuple[str, list[str]]:
         return self.spelt(signature, self._evidence(signature).fitted(slot, expression(text)), offer)
 
-    def _writable(self, signature: Signature, types: Mapping[str, str]) -> dict[str, str]:
+    def writable(self, signature: Signature, types: Mapping[str, str]) -> dict[str, str]:
+        """In Python: those that it lacks and can be given, as they would be written."""
         writable = {}
         for name, text in types.items():
             with suppress(Unusable):
                 if name in signature.slots and signature.slots[name].is_lacking:
-                    self._in_python(signature, name, text, Offer({}, {}))
-                    writable[name] = text
+                    writable[name] = self._in_python(signature, name, text, Offer({}, {}))[0]
         return writable
 
     def _in_typescript(self, signature: Signature, slot: str, text: str, offer: Offer) -> tuple[str, list[str]]:

@@ -15,7 +15,7 @@ _DISPLAYS |= {ast.Set: "set", ast.SetComp: "set", ast.Dict: "dict", ast.DictComp
 _BUILTIN_RESULTS = {name: name for name in SCALARS | CONTAINERS} | {"sorted": "list", "repr": "str", "chr": "str"}
 _BUILTIN_RESULTS |= dict.fromkeys(("len", "hash", "ord", "id"), "int")
 _BUILTIN_RESULTS |= dict.fromkeys(("isinstance", "issubclass", "hasattr", "callable", "all", "any"), "bool")
-_KEEP_THE_TYPE = frozenset("join format strip lstrip rstrip lower upper title replace zfill ljust rjust".split())
+KEEP_THE_TYPE = frozenset("join format strip lstrip rstrip lower upper title replace zfill ljust rjust".split())
 _TEXT_RESULTS = {"encode": "bytes", "decode": "str", "startswith": "bool", "endswith": "bool"}
 _TEXT_RESULTS |= dict.fromkeys(("split", "rsplit", "splitlines"), "list")
 _TEXT_RESULTS |= dict.fromkeys(("find", "rfind", "index", "count"), "int")
@@ -203,7 +203,7 @@ class Body:
             case ast.Name(name) if name not in self.stores:
                 is_builtin = name not in self.module.rebound
                 return _BUILTIN_RESULTS.get(name) if is_builtin else name if name in self.module.classes else None
-            case ast.Attribute(receiver, method) if method in _KEEP_THE_TYPE or method in _TEXT_RESULTS:
+            case ast.Attribute(receiver, method) if method in KEEP_THE_TYPE or method in _TEXT_RESULTS:
                 return _TEXT_RESULTS.get(method, text) if (text := self.type_of(receiver, depth)) in _TEXT else None
         return None
 
@@ -258,7 +258,7 @@ class Body:
         """As in `name = name.strip()`, which leaves the type as it was."""
         match value:
             case ast.Call(ast.Attribute(ast.Name(), method)):
-                return method in _KEEP_THE_TYPE
+                return method in KEEP_THE_TYPE
         return False
 
     def _common(self, values: Iterable[ast.expr | None], depth: int) -> str | None:

@@ -167,7 +167,12 @@ class Annotations(InPlace[SignatureUnit]):
         )
 
     def read(self, group: Sequence[SignatureUnit], reply: Reply) -> Sequence[Verdict]:
-        (unit,), text = group, reply.text.replace("\r\n", "\n")
+        offer = self.offer_for(unit := group[0], reply)
+        is_confirmed = says_no_change(reply.text) or offer.types_for(unit.signature) is not None
+        return [self._verdict(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
+
+    def offer_for(self, unit: SignatureUnit, reply: Reply) -> Offer:
+        text = reply.text.replace("\r\n", "\n")
         # A model that goes on after the types is cut off there, and they are whole all the same.
         text = text.rpartition("\n")[0] if reply.is_cut else text
         signature = unit.signature
@@ -179,8 +184,7 @@ class Annotations(InPlace[SignatureUnit]):
             ]
             listed = {name: type_ for name, type_ in reversed(pairs) if name in signature.slots}
             offer = Offer({signature.name: [listed]} if listed else {}, offer.imports)
-        is_confirmed = says_no_change(text) or offer.types_for(signature) is not None
-        return [self._verdict(unit, offer) or (NotNeeded() if is_confirmed else _NO_TYPES)]
+        return offer
 
     def _verdict(self, unit: SignatureUnit, offer: Offer) -> Verdict | None:
         """None if nothing changes."""

@@ -31,6 +31,8 @@ class Diagnostic:
     """Of a search, whose message is only the line itself."""
     unsafe_edits: tuple[Edit, ...] = ()
     """The checker's own fix, if that may change behaviour. The model is shown it."""
+    column: int = 0
+    """From 0, where the checker gives it."""
 
     @property
     def reach(self) -> list[int]:

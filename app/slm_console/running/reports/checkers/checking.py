@@ -36,6 +36,7 @@ class Checked:
 class Checking:
     def __init__(self, command: str, runner: Runner, workspace: Workspace, cwd: Path, timeout: float) -> None:
         self._steps = [_Step(each, runner, workspace, cwd, timeout) for each in read_commands(command)]
+        self.workspace = workspace
         self._real = cache(lambda path: workspace.locate(path).real)
 
     def run(self, contents: Mapping[str, bytes | None], env: Mapping[str, str] = {}) -> Checked:

@@ -1,0 +1,104 @@
+"""An annotation changed so that it admits a type, or is one."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from local_coding_slm.edits.limits.python_types import expression
+from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of, union_of
+from local_coding_slm.edits.parsing.unusable import Unusable
+
+Amendment = Callable[[ast.expr], ast.expr | None]
+
+PROBE = "StopAsyncIteration"
+"""Stands where no type is known. Nothing has this type, so each use and each caller draws a finding that names one."""
+_MOST_MEMBERS = 4
+_SEQUENCES = {"list", "tuple", "Sequence"}
+_ITERABLES = {*_SEQUENCES, "set", "frozenset", "Iterable", "Iterator", "Generator", "Collection"}
+_MAPPINGS = {"dict", "Mapping", "MutableMapping"}
+_LITERALS = {"'": "str", "b": "bytes", "T": "bool", "F": "bool"}
+# mypy's own names for what a builtin takes.
+_PLAINLY = {"SupportsIndex": "int", "Buffer": "bytes", "SupportsInt": "int", "SupportsFloat": "float"}
+
+
+def printed_type(text: str) -> ast.expr | None:
+    """As mypy prints it. What it could not infer is left out, since `Any` would only silence it."""
+    text = re.sub(r"""Literal\[(.)[^\]]*\]\?""", lambda found: _LITERALS.get(found[1], "int"), text)
+    text = re.sub(r"\w+", lambda found: _PLAINLY.get(found[0], found[0]), text)
+    with suppress(Unusable):
+        members = [each for each in members_of(expression(text)) if head_of(each) != "Any"]
+        if members and not re.search(rf"\b(Never|{PROBE})\b", text):
+            return expression(re.sub(r"\bAny\b", "object", ast.unparse(_tidy(members))))
+    return None
+
+
+def widened(by: ast.expr) -> Amendment:
+    def amend(present: ast.expr) -> ast.expr | None:
+        members = [each for each in members_of(present) if head_of(each) not in ("object", PROBE)]
+        for added in members_of(by):
+            like = next((each for each in members if _common(each, added)), None)
+            members = [_common(each, added) or each for each in members] if like else [*members, added]
+        return _tidy(members) if len(members) <= _MOST_MEMBERS else None
+
+    return amend
+
+
+def replaced(by: ast.expr) -> Amendment:
+    return lambda _: by
+
+
+def narrowed(to: ast.expr) -> Amendment:
+    """What it has of that type, or else that type."""
+
+    def amend(present: ast.expr) -> ast.expr:
+        wanted = {ast.unparse(each) for each in members_of(to)}
+        shared = [each for each in members_of(present) if ast.unparse(each) in wanted - {"None"}]
+        return _tidy(shared or [each for each in members_of(to) if head_of(each) != "None"] or [to])
+
+    return amend
+
+
+def without(name: str) -> Amendment:
+    def amend(present: ast.expr) -> ast.expr | None:
+        others = [each for each in members_of(present) if head_of(each).lower() != name.partition("[")[0].lower()]
+        return _tidy(others) if any(head_of(each) != "None" for each in others) else None
+
+    return amend
+
+
+def of_items(amendment: Amendment) -> Amendment:
+    def amend(present: ast.expr) -> ast.expr | None:
+        whole, *others = members_of(present)
+        if not (isinstance(whole, ast.Subscript) and (inner := list(arguments_of(whole)))):
+            return None
+        at = -1 if head_of(whole) in _MAPPINGS else 0
+        if (item := amendment(inner[at])) is None:
+            return None
+        inner[at] = item
+        return union_of([ast.Subscript(whole.value, ast.Tuple(inner) if inner[1:] else item), *others])
+
+    return amend
+
+
+def applied(name: str, *arguments: ast.expr) -> ast.expr:
+    return ast.Subscript(ast.Name(name), ast.Tuple(list(arguments)) if arguments[1:] else arguments[0])
+
+
+def _common(one: ast.expr, other: ast.expr) -> ast.expr | None:
+    """For two containers of which a reader would expect one type. The later knows its items better."""
+    heads, items = {head_of(one), head_of(other)}, [each for each in arguments_of(other) if ast.unparse(each) != "..."]
+    if not (items and arguments_of(one)):
+        return None
+    if len(heads) == 1 and heads != {"tuple"}:
+        return other
+    if heads <= _ITERABLES and (head_of(other) != "tuple" or len(set(map(ast.unparse, items))) == 1):
+        return applied("Sequence" if heads <= _SEQUENCES else "Iterable", items[0])
+    return applied("Mapping", *items) if heads <= _MAPPINGS else other if heads == {"tuple"} else None
+
+
+def _tidy(members: Iterable[ast.expr]) -> ast.expr:
+    listed = list(members)
+    has_float = any(head_of(each) == "float" for each in listed)
+    kept = (each for each in listed if not (has_float and head_of(each) == "int"))
+    return union_of(sorted(kept, key=lambda each: head_of(each) == "None"))
