@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from local_coding_slm.languages.annotations import RESULT, signatures_of
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.outline import Part
-from local_coding_slm.languages.table import PYTHON
+from local_coding_slm.languages.statements import declared_variables
+from local_coding_slm.languages.table import PYTHON, SCRIPTS
 from slm_console.fix.slips import leftover, other_result
 from slm_console.fix.spots import Spot
 from slm_console.verify.silencing import new_evasion
@@ -28,6 +30,8 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
         yield "it displaces a docstring"
     if old.language is PYTHON:
         yield from filter(None, [leftover(old.text, new.text)])
+    if old.language in SCRIPTS:
+        yield from _lost_declarations(spot, old, new)
     if old.language is PYTHON and not task:
         yield from _unasked_changes(old, new)
     if matches := [finding.message for finding in spot.findings if finding.is_match]:
@@ -50,6 +54,17 @@ def _unasked_changes(old: Document, new: Document) -> Iterator[str]:
     for part in new.definitions:
         if part.scope and part.kind == "function" and part.name not in known and mentions[part.short_name] == 1:
             yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
+
+
+def _lost_declarations(spot: Spot, old: Document, new: Document) -> Iterator[str]:
+    """Outside strict mode, such a variable silently becomes a global."""
+    named = {word for finding in spot.findings for word in re.findall(r"[\w$]+", finding.message)}
+    lost = Counter(declared_variables(old)) - Counter(declared_variables(new))
+    assigned = {name.text for name, after in pairwise(new.tokens) if after.text in ("=", "in", "of")}
+    for name in sorted(lost.keys() & assigned):
+        around = old if spot.part and spot.part.kind == "function" else spot.draft.document or old
+        if name not in named or declared_variables(around).count(name) <= lost[name]:
+            yield f"it assigns `{name}` without declaring it"
 
 
 def _is_dead(spot: Spot, old: Document, part: Part) -> bool:

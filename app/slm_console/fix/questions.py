@@ -13,22 +13,17 @@ from local_coding_slm.jobs.loop import heated
 from local_coding_slm.languages.table import language_of
 from local_coding_slm.workspace.selectors import Lines
 from slm_console.fix.drafts import Fix
+from slm_console.fix.examples import Examples
 from slm_console.fix.offers import with_edits
 from slm_console.fix.placing import indent_of, shifted
 from slm_console.fix.reading import fix_in
 from slm_console.fix.signatures import Signatures
 from slm_console.fix.spots import MOST_LINES, Spot
 from slm_console.running.reports.checkers.checker import Diagnostic
-from slm_console.running.reports.checkers.ruff import worked_example
 
 _BRIEF = (
     "You fix code. Reply with one code block that holds the fixed lines, and any import that they need. "
     "Keep the behaviour. Add no comment and no explanation."
-)
-_PLAIN_EXAMPLE = (
-    "Use `is not None` to compare with None",
-    "if name != None:\n    greet(name)",
-    "if name is not None:\n    greet(name)",
 )
 _LINES_ABOVE, _LINES_BELOW, _MOST_FINDINGS, _LONGEST_LINE = 12, 4, 6, 300
 _SPARE_TOKENS = 80
@@ -36,15 +31,21 @@ _TOO_LONG = Finding("too_long", f"Its fix means writing out more than {MOST_LINE
 
 
 class Questions:
-    def __init__(self, signatures: Signatures, task: str, seed: int) -> None:
-        self._signatures, self._task, self._seed = signatures, task, seed
+    def __init__(self, signatures: Signatures, examples: Examples, task: str, seed: int) -> None:
+        self._signatures, self._examples, self._task, self._seed = signatures, examples, task, seed
         self.fixes: dict[Spot, Fix] = {}
         # Reading takes the processor alone, and side by side it would parse each file many times.
         self._one_at_a_time = threading.Lock()
 
-    def settle_the_evident(self, spots: Sequence[Spot]) -> dict[Spot, Outcome]:
-        """The signatures whose types the code or its tests show, and what is too long to be asked for."""
+    def settle_the_evident(self, spots: Sequence[Spot], *, has_tests: bool) -> dict[Spot, Outcome]:
+        """The signatures whose types the code or its tests show, and what is too long to be asked for.
+
+        Where the model has once failed to copy the checker's unsafe fix, tests may judge that fix as it is.
+        """
         known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
+        proposals = {spot: _proposal(spot) for spot in spots if has_tests and spot.attempt == 1 and spot not in known}
+        copies = {spot: fix_in(spot, Reply(fenced(text, "")), self._task) for spot, text in proposals.items() if text}
+        known |= {spot: fix for spot, fix in copies.items() if isinstance(fix, Fix)}
         known |= {spot: _TOO_LONG for spot in spots if spot.is_too_long}
         return {spot: Outcome(self.taken(spot, fix)) for spot, fix in known.items() if fix}
 
@@ -73,10 +74,8 @@ class Questions:
     def _for_lines(self, spot: Spot, window: int) -> Prompt:
         language = language_of(spot.path)
         fence = language.fences.split()[0] if language else ""
-        first = spot.findings[0]
-        example = worked_example(first.code) if fence == "python" and not first.unsafe_edits else None
-        problem, wrong, right = (first.message, *example) if example else _PLAIN_EXAMPLE
-        asked = _shown(spot, spot.asked)
+        example = self._examples.nearest(spot, asked := _shown(spot, spot.asked))
+        posed = f"Problem: {example.problem}" if example.problem else f"Task: {self._task}"
         lines = [f"Task: {self._task}"] * bool(self._task)
         proposal, around = _proposal(spot), _around(spot)
         if around != spot.asked:
@@ -86,8 +85,8 @@ class Questions:
             lines += ["The checker proposes this. Check that it keeps the behaviour:", fenced(proposal, fence)]
         messages = [
             Message("system", _BRIEF),
-            Message("user", f"Problem: {problem}\nFix these lines:\n{fenced(wrong, 'python')}"),
-            Message("assistant", fenced(right, "python")),
+            Message("user", f"{posed}\nFix these lines:\n{fenced(example.wrong, example.fence or fence)}"),
+            Message("assistant", fenced(example.right, example.fence or fence)),
             Message("user", "\n".join([*lines, "Fix these lines:", fenced(asked, fence)])),
         ]
         # A model that was asked for a statement may give its function.

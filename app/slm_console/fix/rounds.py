@@ -13,6 +13,7 @@ from local_coding_slm.jobs.pace import OUT_OF_TIME
 from local_coding_slm.jobs.records import Progress
 from local_coding_slm.jobs.store import digest
 from slm_console.fix.drafts import Fix, without_overlaps
+from slm_console.fix.examples import Examples
 from slm_console.fix.judging import Judge
 from slm_console.fix.offers import offered_fixes, unused_imports
 from slm_console.fix.questions import Questions
@@ -43,6 +44,7 @@ class Rounds:
     def __init__(self, judge: Judge, signatures: Signatures, task: str, progress: Progress) -> None:
         self._judge, self._signatures, self._task, self._progress = judge, signatures, task, progress
         self._records = {place: _Record(Unit(*place)) for place in self._open()}
+        self._examples = Examples()
         self._seed = secrets.randbelow(1 << 30)
         self._refused_offers: set[tuple[Place, str]] = set()
         progress.begin([record.unit for record in self._records.values()], {})
@@ -112,8 +114,10 @@ class Rounds:
                     yield replace(spot, wants_types=spot.wants_types and self._signatures.can_ask(spot))
 
     async def _round(self, spots: Sequence[Spot], asker: Asker, deadline: float | None) -> Stop | None:
-        questions = Questions(self._signatures, self._task, self._seed)
-        evident = await asyncio.to_thread(questions.settle_the_evident, spots)
+        questions = Questions(self._signatures, self._examples, self._task, self._seed)
+        evident = await asyncio.to_thread(
+            questions.settle_the_evident, spots, has_tests=self._judge.behaviour.has_tests
+        )
         job = Job(questions, [spot for spot in spots if spot not in evident], deadline=deadline)
         stop = await run_job(job, asker)
         outcomes = evident | job.outcomes
@@ -136,6 +140,8 @@ class Rounds:
                 continue
             if fix and fix in refused:
                 verdict = refusal(refused[fix].rstrip("."))
+            elif fix:
+                self._examples.learn(spot, fix)
             model = outcome.history[-1].model if outcome.history else ""
             if isinstance(verdict, Finding):
                 failed.add((spot.path, spot.name))

@@ -39,6 +39,18 @@ def unreachable_statements(document: Document) -> int:
     return sum(not re.search("comment$|function_declaration|^else", each.kind()) for each in later)
 
 
+def declared_variables(document: Document) -> list[str]:
+    """In JavaScript and TypeScript, with the parameters, once for each declaration of a plain name."""
+    declaring = {"variable_declarator": "name", "required_parameter": "pattern", "for_in_statement": "left"}
+    names: list[SgNode | None] = []
+    for node in walk(parse(document.language, document.text)):
+        if node.kind() == "formal_parameters":
+            names += node.named_children()
+        elif node.kind() in declaring and (node.kind() != "for_in_statement" or node.field("kind")):
+            names.append(node.field(declaring[node.kind()]))
+    return [each.text() for each in names if each and each.kind() == "identifier"]
+
+
 def _lines(document: Document, node: "SgNode") -> tuple[int, int]:
     start = span_of(node)[0]
     return document.line_at(start), document.line_at(start + max(0, len(node.text().rstrip()) - 1))

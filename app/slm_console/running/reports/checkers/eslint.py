@@ -9,6 +9,25 @@ from slm_console.running.reports.checkers.checker import Checker, Diagnostic, Ed
 _STYLISH_FILE = re.compile(r"(?m)^(\S.*)\n((?: +\d+:\d+ +(?:error|warning) .*\n)+)")
 _STYLISH_LINE = re.compile(r"(?m)^ +(\d+):\d+ +\w+ +(.+?)(?: {2,}(\S+))? *$")
 
+# ESLint ships no pages for its rules. Each is the wrong code and the right code, for a rule that offers no fix.
+EXAMPLES = {
+    "no-redeclare": (
+        "var size = list.length;\nfor (var i = 0; i < size; i++) {",
+        "size = list.length;\nfor (i = 0; i < size; i++) {",
+    ),
+    "no-unused-vars": (
+        "try {\n  load();\n} catch (error) {\n  return null;\n}",
+        "try {\n  load();\n} catch {\n  return null;\n}",
+    ),
+    "no-plusplus": ("for (let i = 0; i < n; i++) {\n  left--;\n}", "for (let i = 0; i < n; i += 1) {\n  left -= 1;\n}"),
+    "prefer-rest-params": (
+        "function log(level) {\n  write(level, [].slice.call(arguments, 1));\n}",
+        "function log(level, ...rest) {\n  write(level, rest);\n}",
+    ),
+    "prefer-spread": ("list.push.apply(list, more);", "list.push(...more);"),
+    "no-cond-assign": ("if (found = search(text)) {", "found = search(text);\nif (found) {"),
+}
+
 
 def _read(printed: Printed) -> Iterator[Diagnostic]:
     for record in printed.records:
