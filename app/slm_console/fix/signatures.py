@@ -121,7 +121,7 @@ class Signatures:
     def _wait(self, spot: Spot, unit: SignatureUnit, proposal: Proposal) -> None:
         with suppress(Unusable):
             proposal.written(proposal.types)
-            self._waiting[spot] = unit, proposal
+            self._waiting[spot] = unit, replace(proposal, seen=self._seen.get(Place.of(unit.path, unit.signature), {}))
 
     def _fix(self, spot: Spot, unit: SignatureUnit, swaps: Sequence[Swap], imports: Sequence[str]) -> Fix | Finding:
         document = unit.file.document

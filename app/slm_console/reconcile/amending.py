@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from local_coding_slm.edits.limits.expression_types import CONTAINERS, SCALARS
 from local_coding_slm.edits.limits.python_types import expression
 from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of, union_of
 from local_coding_slm.edits.parsing.unusable import Unusable
@@ -42,6 +43,38 @@ def widened(by: ast.expr) -> Amendment:
         return _tidy(members) if len(members) <= _MOST_MEMBERS else None
 
     return amend
+
+
+def joined(by: ast.expr) -> Amendment:
+    """As `widened`, but two containers of one kind stay apart."""
+    return lambda present: (
+        _tidy(members) if len(members := members_of(present) + members_of(by)) <= _MOST_MEMBERS else None
+    )
+
+
+def taking(place: int, argument: ast.expr) -> Amendment:
+    """For a callable."""
+
+    def amend(present: ast.expr) -> ast.expr | None:
+        whole, *others = members_of(present)
+        match arguments_of(whole):
+            case [ast.List(listed), result] if place < len(listed):
+                taken = ast.List([*listed[:place], argument, *listed[place + 1 :]])
+                return union_of([applied("Callable", taken, result), *others])
+        return None
+
+    return amend
+
+
+def admits(annotation: ast.expr, seen: ast.expr) -> bool:
+    """As far as names tell. A class may stand for any other, since either may be the other's base."""
+    members = members_of(annotation)
+    heads = {head_of(each) for each in members}
+    heads |= {"int", "bool"} if "float" in heads else {"bool"} if "int" in heads else set()
+    has_class = bool(heads - {"None", *SCALARS, *CONTAINERS})
+    return "object" in heads or all(
+        head_of(each) in heads or (has_class and head_of(each) not in ("None", *SCALARS)) for each in members_of(seen)
+    )
 
 
 def replaced(by: ast.expr) -> Amendment:

@@ -18,7 +18,7 @@ from local_coding_slm.languages.annotations import RESULT, Signature
 from local_coding_slm.languages.document import parsed
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
-from slm_console.reconcile.amending import PROBE
+from slm_console.reconcile.amending import PROBE, admits
 from slm_console.reconcile.origins import Functions, Place
 from slm_console.reconcile.remedies import Complaint
 from slm_console.running.reports.checkers.checker import Diagnostic
@@ -37,6 +37,19 @@ class Proposal:
     types: Types
     offer: Offer = field(default_factory=lambda: Offer({}, {}))
     """What their names mean, where the file lacks them."""
+    seen: Mapping[str, str] = field(default_factory=dict)
+    """What the tests gave it and got from it."""
+
+    def held_to_facts(self, slot: str, kind: ast.expr) -> str:
+        """A checker sees no caller without types, so it may be content with less than is true."""
+        body = self.file.body_of(self.signature)
+        values = body.returned * (not body.yields) if slot == RESULT else filter(None, [body.defaults.get(slot)])
+        if any(value is None or ast.unparse(value) == "None" for value in values):
+            kind = union_of([*members_of(kind), ast.Constant(None)])
+        if slot in self.seen and not admits(kind, expression(self.seen[slot])):
+            raise Unusable(f"the tests show that `{slot}` can be {self.seen[slot]}")
+        self.written({slot: (text := ast.unparse(kind))})
+        return text
 
     def written(self, types: Types) -> Taken:
         taken = Taken()
@@ -157,12 +170,8 @@ class Reconciling:
                     # This finding may have gone with that.
                     yield place, slot, ""
                 elif slot in self.types.get(place, ()) and (kind := amendment(expression(self.types[place][slot]))):
-                    proposal = self._proposals[place]
-                    if ast.unparse(proposal.file.body_of(proposal.signature).defaults.get(slot, kind)) == "None":
-                        kind = union_of([*members_of(kind), ast.Constant(None)])
-                    if (place, slot, text := ast.unparse(kind)) not in self._tried:
-                        proposal.written({slot: text})
-                        yield place, slot, text
+                    remedy = place, slot, self._proposals[place].held_to_facts(slot, kind)
+                    yield from {remedy} - self._tried
 
     def _drop(self, complaints: Sequence[Complaint]) -> bool:
         blamed = {place: each.finding for each in reversed(complaints) for place in self._blamed(each)}

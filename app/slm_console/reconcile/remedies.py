@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from local_coding_slm.edits.limits.expression_types import Body, attributes_of_builtin
+from local_coding_slm.edits.limits.expression_types import SCALARS, Body, attributes_of_builtin
 from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of
 from local_coding_slm.languages.annotations import RESULT
 from slm_console.reconcile.amending import (
+    PROBE,
     Amendment,
     applied,
+    joined,
     narrowed,
     of_items,
     printed_type,
     replaced,
+    taking,
     widened,
     without,
 )
@@ -83,21 +86,34 @@ def _argument(at: Complaint, which: str, name: str, owner: str, given: str, want
         keywords = {f'"{each.arg}"': each.value for each in call.keywords}
         by_place = dict(enumerate([*call.args, *keywords.values()], 1))
         value = by_place.get(int(which)) if which.isdigit() else keywords.get(which)
-    callers = list(at.behind(value, _by(narrowed, wanted)))
+    if call and which.isdigit() and not name and (kind := printed_type(given)):
+        yield from at.behind(call.func, taking(int(which) - 1, kind))
+    callers = list(_made_to_fit(at, value, given, wanted))
+    # Few functions take both text and bytes, or both text and numbers.
+    amends = (replaced, widened) if {given, wanted} <= SCALARS else (widened, joined, replaced)
     callees = [
         (Origin(place, at.slot_of(place, which)), amendment)
+        for amend in amends
         for place in at.by_name.get(name, ())
-        if owner in ("", place.owner) and (amendment := _by(widened, given))
+        if owner in ("", place.owner) and (amendment := _by(amend, given))
     ]
-    is_wider = wanted == "object" or set(wanted.split(" | ")) < set(given.split(" | ")) - {"None"}
+    is_wider = wanted in ("object", PROBE) or set(wanted.split(" | ")) < set(given.split(" | ")) - {"None"}
     yield from callees + callers if is_wider else callers + callees
+
+
+def _made_to_fit(at: Complaint, value: ast.expr | None, given: str, wanted: str) -> Iterator[Remedy]:
+    kinds = [arguments_of(kind) if (kind := printed_type(text)) else [] for text in (given, wanted)]
+    if isinstance(value, ast.Tuple) and len(value.elts) == len(kinds[0]) == len(kinds[1]):
+        for part, is_now, should_be in zip(value.elts, *kinds, strict=True):
+            yield from at.behind(part, narrowed(should_be)) if ast.dump(is_now) != ast.dump(should_be) else ()
+    yield from at.behind(value, _by(narrowed, wanted))
 
 
 def _result(at: Complaint, given: str, wanted: str) -> Iterator[Remedy]:
     yield from at.own(RESULT, _by(replaced, given) if given != "None" else None)
     yield from at.own(RESULT, _by(widened, given))
     if returned := at.node(ast.Return):
-        yield from at.behind(returned.value, _by(narrowed, wanted))
+        yield from _made_to_fit(at, returned.value, given, wanted)
 
 
 def _item(at: Complaint, given: str, wanted: str) -> Iterator[Remedy]:

@@ -119,7 +119,8 @@ class Evidence:
             elif head_of(member) in ("Iterable", "Iterator") and inner and slot in self._indexed:
                 member = ast.Subscript(ast.Name("Sequence"), inner[0])
             members.append(member)
-        if members == written and slot not in self._told_apart:
+        is_tidy = len(set(map(ast.unparse, members))) == len(members)
+        if members == written and is_tidy and slot not in self._told_apart:
             return annotation
         heads = {head_of(member) for member in members}
         if slot in self._told_apart and heads <= {"None", *SCALARS}:
@@ -213,7 +214,7 @@ def _without_none(annotation: ast.expr) -> ast.expr:
 def _having(annotation: ast.expr, attributes: set[str], slot: str) -> ast.expr:
     """Models name what a file holds, or what a callback gives, in place of the file or the callback."""
     members = members_of(annotation)
-    builtin = [member for member in members if head_of(member) in SCALARS | CONTAINERS]
+    builtin = [member for member in members if head_of(member) in {*SCALARS, *CONTAINERS, "object"}]
     if not (unfit := [member for member in builtin if attributes - attributes_of_builtin(head_of(member))]):
         return annotation
     others = [member for member in members if member not in unfit]

@@ -276,7 +276,7 @@ class Body:
 
 
 def attributes_of_builtin(name: str) -> set[str]:
-    kinds = (str, bytes, bytearray, bool, int, float, list, tuple, set, dict)
+    kinds = (str, bytes, bytearray, bool, int, float, list, tuple, set, dict, object)
     return {attribute for kind in kinds if kind.__name__ == name for attribute in dir(kind)}
 
 

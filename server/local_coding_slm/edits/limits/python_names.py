@@ -27,7 +27,7 @@ _ALL_TYPES_OF = ("collections.abc", "typing", "collections", "pathlib", "datetim
 _SOME_TYPES = """decimal.Decimal fractions.Fraction re.Pattern re.Match enum.Enum uuid.UUID os.PathLike logging.Logger
 argparse.ArgumentParser argparse.Namespace queue.Queue threading.Thread""".split()
 _HOMES = (*_ALL_TYPES_OF, *(origin.partition(".")[0] for origin in _SOME_TYPES))
-_LARGEST_MODULE, _MOST_NEAR = 1 << 20, 60
+_LARGEST_MODULE, _MOST_NEAR = 1 << 20, 150
 _MAKES_A_TYPE = ("TypeVar", "ParamSpec", "NewType", "namedtuple", "NamedTuple", "TypedDict", "Enum", "type")
 UNKNOWN = object()
 What = Literal["class", "alias", "module", "imported", "value"]

@@ -132,6 +132,9 @@ class Speller:
             isinstance(n, ast.Call | ast.Name) for a in arguments for n in ast.walk(a)
         ):
             return f"{name}[{', '.join(map(ast.unparse, arguments))}]", object
+        if name.endswith("Callable") and arguments[1:] and not isinstance(arguments[0], ast.List | ast.Constant):
+            is_named = ast.unparse(arguments[0]) in self.module.package.variables
+            arguments = arguments if is_named else [ast.Constant(...), arguments[-1]]
         pairs = [self._argument(each) for each in arguments]
         text = f"{name}[{', '.join(text for text, _ in pairs) or '()'}]"
         if generic is UNKNOWN or (generic is object and name != "object"):
