@@ -92,7 +92,7 @@ def test_a_type_that_breaks_a_caller_in_another_file_is_widened(project, ollama)
 
     heads = [line for line in (project / "a.py").read_text().split("\n") if line.startswith("def")]
     assert heads == ["def half(x: float) -> float:", "def twice(x: int, *rest: object) -> int:", "def log() -> None:"]
-    assert (status, len(ollama.chats)) == (3, 3)
+    assert (status, len(ollama.chats)) == (3, 2)
     assert [(each["path"], each["reason"]) for each in result["left"]] == [
         ("b.py", "It needs a change in another file.")
     ]
@@ -275,7 +275,29 @@ def test_the_type_that_mypy_asks_for_is_tried_without_another_request(project, o
 
     assert "def dst(self, dt: datetime | None) -> timedelta" in (project / "a.py").read_text()
     assert len(ollama.chats) == 2
-    assert result["left"][-1]["reason"] == "It goes once `twice` has its types."
+    assert "def twice(number: int) -> list[int]:" in (project / "a.py").read_text()
+    assert result["left"] == []
+
+
+@pytest.mark.long
+def test_a_call_waits_for_a_function_whose_types_nothing_shows(project, ollama):
+    write_project(project, {"a.py": "def show(thing):\n    print(thing)\n\n\ndef go(x):\n    show(x)\n"})
+    ollama.default = "thing: Widget\nx: Widget"
+
+    _, result = run_fix(project, "--check", "mypy --strict a.py", "--attempts", "1")
+
+    assert result["left"][-1]["reason"] == "It goes once `show` has its types."
+
+
+def test_a_kept_fix_is_the_example_for_the_next_of_its_kind(project, ollama):
+    write_project(project, {"a.py": f"{function('one')}\n\ndef two(y):\n    return type(y) == str\n"})
+    ollama.default = answering(
+        {"two": ["return type(y) == str", "return type(y) is str"], "one": "return type(x) is int"}
+    )
+
+    assert run_fix(project, "--check", RUFF)[0] == 0
+    examples = [chat["messages"][2]["content"] for chat in ollama.chats]
+    assert ["return type(x) is int" in each for each in examples] == [False, False, True]
 
 
 def test_an_unused_import_that_a_finding_names_goes_at_no_cost(project, ollama):

@@ -8,6 +8,7 @@ from local_coding_slm.calls.inputs import Source
 from local_coding_slm.jobs.job import Finding, Reply
 from slm_console.fix.culprits import culprits
 from slm_console.fix.drafts import Draft, revised
+from slm_console.fix.examples import Examples
 from slm_console.fix.questions import Questions
 from slm_console.fix.reading import fix_in
 from slm_console.fix.spots import spots_in
@@ -190,7 +191,7 @@ def test_context_that_begins_in_a_deeper_block_keeps_its_shape():
     text = f"def one(a):\n    if a:\n{body}    return a\n"
     (spot,) = spots_in(Draft(Source("m.py", text, inline=False), text), "one", [Diagnostic("m.py", 17, "Wrong.")], 0)
 
-    question = Questions(None, "", 0).prompt([spot], 4096, ()).messages[-1].content
+    question = Questions(None, Examples(), "", 0).prompt([spot], 4096, ()).messages[-1].content
 
     assert "```python\n    go(2)\n" in question and "\n    go(13)\nreturn a\n" in question
 
@@ -220,3 +221,20 @@ def test_three_culprits_among_a_thousand_share_their_runs(hints, most_runs):
 
     assert culprits(range(1000), dict.fromkeys(causes, ()) | hints, failures_of) == {7: "a", 400: "b", 999: "c"}
     assert len(runs) <= most_runs
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("a = 2; var b = 3;", "a = 2; var b = 3;"), ("a = 2, b = 3;", "it assigns `b` without declaring it")],
+)
+def test_a_script_variable_does_not_become_a_global(answer, expected):
+    text = "function f() {\n  var a = 1;\n  var a = 2, b = 3;\n  return a + b;\n}\n"
+
+    assert expected in fixed(answer, "a = 2", text, "m.js", message="'a' is already defined.")
+
+
+def test_the_last_declaration_of_a_script_variable_stays():
+    text = "function f() {\n  var a = 1;\n  var a = 2;\n  return a;\n}\n"
+    answer = text.replace("var ", "")
+
+    assert "without declaring" in fixed(answer, "a = 2", text, "m.js", message="'a' is already defined.")

@@ -20,7 +20,7 @@ class Behaviour:
     def __init__(self, check: Check, runner: Runner, drafts: Mapping[str, Draft]) -> None:
         self._trials = Trials(check, runner, {path: each.change.data for path, each in drafts.items()}, lambda _: None)
         self._examiner, self._imports = Examiner(self._trials, ()), ImportCheck(self._trials)
-        self._command, self._seen, self.has_tests = check.command, Seen(), bool(check.command)
+        self._command, self._seen = check.command, Seen()
 
     def require_working_tests(self) -> None:
         """Before any request is spent on fixes that could not be judged."""

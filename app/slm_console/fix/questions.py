@@ -37,15 +37,9 @@ class Questions:
         # Reading takes the processor alone, and side by side it would parse each file many times.
         self._one_at_a_time = threading.Lock()
 
-    def settle_the_evident(self, spots: Sequence[Spot], *, has_tests: bool) -> dict[Spot, Outcome]:
-        """The signatures whose types the code or its tests show, and what is too long to be asked for.
-
-        Where the model has once failed to copy the checker's unsafe fix, tests may judge that fix as it is.
-        """
+    def settle_the_evident(self, spots: Sequence[Spot]) -> dict[Spot, Outcome]:
+        """The signatures whose types the code or its tests show, and what is too long to be asked for."""
         known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
-        proposals = {spot: _proposal(spot) for spot in spots if has_tests and spot.attempt == 1 and spot not in known}
-        copies = {spot: fix_in(spot, Reply(fenced(text, "")), self._task) for spot, text in proposals.items() if text}
-        known |= {spot: fix for spot, fix in copies.items() if isinstance(fix, Fix)}
         known |= {spot: _TOO_LONG for spot in spots if spot.is_too_long}
         return {spot: Outcome(self.taken(spot, fix)) for spot, fix in known.items() if fix}
 

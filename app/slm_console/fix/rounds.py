@@ -115,9 +115,7 @@ class Rounds:
 
     async def _round(self, spots: Sequence[Spot], asker: Asker, deadline: float | None) -> Stop | None:
         questions = Questions(self._signatures, self._examples, self._task, self._seed)
-        evident = await asyncio.to_thread(
-            questions.settle_the_evident, spots, has_tests=self._judge.behaviour.has_tests
-        )
+        evident = await asyncio.to_thread(questions.settle_the_evident, spots)
         job = Job(questions, [spot for spot in spots if spot not in evident], deadline=deadline)
         stop = await run_job(job, asker)
         outcomes = evident | job.outcomes

@@ -18,6 +18,8 @@ _MOST_MEMBERS = 4
 _SEQUENCES = {"list", "tuple", "Sequence"}
 _ITERABLES = {*_SEQUENCES, "set", "frozenset", "Iterable", "Iterator", "Generator", "Collection"}
 _MAPPINGS = {"dict", "Mapping", "MutableMapping"}
+# What a constant or a test of truth leaves behind, as against what someone declared.
+_INFERRED_LITERAL = re.compile(r"Literal\[(?:[^\]]*\]\?|(?:b?''|0|True|False)\])")
 _LITERALS = {"'": "str", "b": "bytes", "T": "bool", "F": "bool"}
 # mypy's own names for what a builtin takes.
 _PLAINLY = {"SupportsIndex": "int", "Buffer": "bytes", "SupportsInt": "int", "SupportsFloat": "float"}
@@ -25,7 +27,7 @@ _PLAINLY = {"SupportsIndex": "int", "Buffer": "bytes", "SupportsInt": "int", "Su
 
 def printed_type(text: str) -> ast.expr | None:
     """As mypy prints it. What it could not infer is left out, since `Any` would only silence it."""
-    text = re.sub(r"""Literal\[(.)[^\]]*\]\?""", lambda found: _LITERALS.get(found[1], "int"), text)
+    text = _INFERRED_LITERAL.sub(lambda found: _LITERALS.get(found[0][len("Literal[")], "int"), text)
     text = re.sub(r"\w+", lambda found: _PLAINLY.get(found[0], found[0]), text)
     with suppress(Unusable):
         members = [each for each in members_of(expression(text)) if head_of(each) != "Any"]

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from local_coding_slm.edits.limits.annotations import Annotated
@@ -54,10 +55,17 @@ class Functions:
                 self.bodies[place := Place.of(file.path, signature)] = body = file.body_of(signature)
                 first = min(each.lineno for each in (body.function, *body.function.decorator_list))
                 self._at_line |= dict.fromkeys(range(first, (body.function.end_lineno or first) + 1), place)
+        self._outermost, self._text = {place.name.split(".")[0] for place in self.bodies}, file.document.text
         self.places = {body.function: place for place, body in self.bodies.items()}
 
     def at(self, line: int) -> Place | None:
         return self._at_line.get(line)
+
+    def meant_by(self, name: str, namesakes: Iterable[Place]) -> list[Place]:
+        """Its own first. Another file's is meant only if it is a method, or if this file has no such function."""
+        path, has_own = self.file.path, name in self._outermost
+        near = (each for each in namesakes if each.path == path or not has_own or each.name.split(".")[0] != name)
+        return sorted(near, key=lambda each: (each.path != path, PurePosixPath(each.path).stem not in self._text))
 
 
 class Tracing:
@@ -104,7 +112,7 @@ class Tracing:
         yield from self._results_of(name)
 
     def _results_of(self, name: str) -> Iterator[Origin]:
-        places = sorted(self._by_name.get(name, ()), key=lambda place: place.path != self._functions.file.path)
+        places = self._functions.meant_by(name, self._by_name.get(name, ()))
         return (Origin(place, RESULT) for place in places if not place.name.endswith(".__init__"))
 
 

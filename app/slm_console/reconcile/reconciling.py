@@ -190,6 +190,4 @@ class Reconciling:
             return traced[:1]
         finding, document = complaint.finding, complaint.functions.file.document
         line = "".join(document.text.split("\n", finding.line)[finding.line - 1 : finding.line])
-        return [
-            place for word in re.findall(r"\w+", line + finding.message) for place in complaint.by_name.get(word, ())
-        ]
+        return [place for word in re.findall(r"\w+", line + finding.message) for place in complaint.named(word)]

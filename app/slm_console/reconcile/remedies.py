@@ -52,6 +52,9 @@ class Complaint:
                     yield origin, of_items(amendment) if origin.is_item else amendment
                 return
 
+    def named(self, name: str) -> list[Place]:
+        return self.functions.meant_by(name, self.by_name.get(name, ()))
+
     def node(self, kind: type[_Node], test: Callable[[_Node], object] = bool) -> _Node | None:
         """The one that begins nearest to the finding, of those that hold its line."""
         line, column = self.finding.line, self.finding.column
@@ -94,7 +97,7 @@ def _argument(at: Complaint, which: str, name: str, owner: str, given: str, want
     callees = [
         (Origin(place, at.slot_of(place, which)), amendment)
         for amend in amends
-        for place in at.by_name.get(name, ())
+        for place in at.named(name)
         if owner in ("", place.owner) and (amendment := _by(amend, given))
     ]
     is_wider = wanted in ("object", PROBE) or set(wanted.split(" | ")) < set(given.split(" | ")) - {"None"}
@@ -184,7 +187,7 @@ def _overridden_parameter(at: Complaint, which: str, name: str, base: str, wante
 
 
 def _overridden_result(at: Complaint, given: str, name: str, wanted: str, base: str) -> Iterator[Remedy]:
-    bases = (Origin(place, RESULT) for place in at.by_name.get(name, ()) if place.owner == base.rpartition(".")[2])
+    bases = (Origin(place, RESULT) for place in at.named(name) if place.owner == base.rpartition(".")[2])
     yield from at.own(RESULT, _by(replaced, wanted))
     yield from ((origin, each) for origin in bases for amend in (replaced, widened) if (each := _by(amend, given)))
 
