@@ -37,7 +37,8 @@ CASES = {
         ["f(a: Sequence[str]) -> None"],
     ),
     "field": (
-        "class C:\n    def __init__(self, a):\n        self.a = a\n    def g(self) -> str:\n        return self.a.upper()",
+        "class C:\n    def __init__(self, a):\n        self.a = a\n"
+        "    def g(self) -> str:\n        return self.a.upper()",
         {"C.__init__": "str | None -> None"},
         ["__init__(self, a: str) -> None"],
     ),

@@ -68,6 +68,19 @@ def taking(place: int, argument: ast.expr) -> Amendment:
     return amend
 
 
+def text_for_bytes(present: ast.expr) -> ast.expr:
+    """And the other way round."""
+    swaps = {"str": "bytes", "bytes": "str"}
+    return expression(re.sub(r"\b(str|bytes)\b", lambda found: swaps[found[0]], ast.unparse(present)))
+
+
+def are_strangers(one: ast.expr, other: ast.expr) -> bool:
+    """Whether few functions would take both."""
+    kin = [{"bytes", "bytearray", "memoryview"}, {"bool", "int", "float"}, {"str", "Path"}, _ITERABLES, _MAPPINGS]
+    ours, theirs = ({head_of(each) for each in members_of(kind)} - {"None"} for kind in (one, other))
+    return bool(theirs) and not (ours & theirs or any(ours & each and theirs & each for each in kin))
+
+
 def admits(annotation: ast.expr, seen: ast.expr) -> bool:
     """As far as names tell. A class may stand for any other, since either may be the other's base."""
     members = members_of(annotation)

@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 from local_coding_slm.calls.inputs import source_at
 from local_coding_slm.edits.limits.annotations import Annotated, Offer, Taken
+from local_coding_slm.edits.limits.expression_types import Body
 from local_coding_slm.edits.limits.python_types import expression
 from local_coding_slm.edits.limits.unions import members_of, union_of
 from local_coding_slm.edits.parsing.unusable import Unusable
@@ -40,9 +42,13 @@ class Proposal:
     seen: Mapping[str, str] = field(default_factory=dict)
     """What the tests gave it and got from it."""
 
+    @cached_property
+    def body(self) -> Body:
+        return self.file.body_of(self.signature)
+
     def held_to_facts(self, slot: str, kind: ast.expr) -> str:
         """A checker sees no caller without types, so it may be content with less than is true."""
-        body = self.file.body_of(self.signature)
+        body = self.body
         values = body.returned * (not body.yields) if slot == RESULT else filter(None, [body.defaults.get(slot)])
         if any(value is None or ast.unparse(value) == "None" for value in values):
             kind = union_of([*members_of(kind), ast.Constant(None)])
@@ -129,11 +135,11 @@ class Reconciling:
         by_name: dict[str, list[Place]] = {}
         for place in self.types:
             by_name.setdefault(place.called_as, []).append(place)
-        parameters = {place: [*self._proposals[place].signature.slots][:-1] for place in self.types}
+        bodies = {place: self._proposals[place].body for place in self.types}
         now, old, complaints = replace(self._project, texts={**self._project.texts, **texts}), self._old.copy(), []
         for finding, functions, identity in now.located(self._project.check(texts) or ()):
             old[identity] -= 1
-            complaints += [Complaint(finding, functions, by_name, parameters)] * (old[identity] < 0)
+            complaints += [Complaint(finding, functions, by_name, bodies)] * (old[identity] < 0)
         return complaints
 
     def _amend(self, complaints: Sequence[Complaint]) -> bool:
@@ -149,7 +155,9 @@ class Reconciling:
         for complaint in complaints:
             if complaint.place not in worse and (remedy := next(self._untried(complaint, amended), None)):
                 place, slot, text = remedy
-                if place not in worse and (place, slot) not in amended:
+                # A function's own findings say more of its result than those of its callers do.
+                is_early = slot == RESULT and place != complaint.place and harm[place]
+                if place not in worse and (place, slot) not in amended and not is_early:
                     self._tried.add(remedy)
                     amended.add((place, slot))
                     self.types[place] = self.types[place] | {slot: text}

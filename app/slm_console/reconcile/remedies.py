@@ -6,19 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from local_coding_slm.edits.limits.expression_types import SCALARS, Body, attributes_of_builtin
+from local_coding_slm.edits.limits.declarations import Typed
+from local_coding_slm.edits.limits.expression_types import Body, attributes_of_builtin
 from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of
 from local_coding_slm.languages.annotations import RESULT
 from slm_console.reconcile.amending import (
     PROBE,
     Amendment,
     applied,
+    are_strangers,
     joined,
     narrowed,
     of_items,
     printed_type,
     replaced,
     taking,
+    text_for_bytes,
     widened,
     without,
 )
@@ -35,7 +38,8 @@ class Complaint:
     finding: Diagnostic
     functions: Functions
     by_name: Mapping[str, Sequence[Place]]
-    parameters: Mapping[Place, Sequence[str]]
+    bodies: Mapping[Place, Body]
+    """Of the functions whose types may change."""
 
     @property
     def place(self) -> Place | None:
@@ -75,7 +79,11 @@ class Complaint:
         yield from [(Origin(self.place, slot), amendment)] if self.place and amendment else ()
 
     def slot_of(self, place: Place, which: str) -> str:
-        return "".join(self.parameters[place][int(which) - 1 :][:1]) if which.isdigit() else which.strip('"')
+        if not which.isdigit():
+            return which.strip('"')
+        body = self.bodies[place]
+        names = Typed.of(body.function, is_method=bool(body.owner)).positional
+        return names[int(which) - 1] if int(which) <= len(names) else getattr(body.function.args.vararg, "arg", "")
 
 
 def _by(amend: Callable[[ast.expr], Amendment], printed: str) -> Amendment | None:
@@ -92,16 +100,19 @@ def _argument(at: Complaint, which: str, name: str, owner: str, given: str, want
     if call and which.isdigit() and not name and (kind := printed_type(given)):
         yield from at.behind(call.func, taking(int(which) - 1, kind))
     callers = list(_made_to_fit(at, value, given, wanted))
-    # Few functions take both text and bytes, or both text and numbers.
-    amends = (replaced, widened) if {given, wanted} <= SCALARS else (widened, joined, replaced)
-    callees = [
-        (Origin(place, at.slot_of(place, which)), amendment)
-        for amend in amends
-        for place in at.named(name)
-        if owner in ("", place.owner) and (amendment := _by(amend, given))
-    ]
+    origins = [Origin(place, at.slot_of(place, which)) for place in at.named(name) if owner in ("", place.owner)]
+    callees = [(origin, each) for origin in origins for each in _admitting(at, origin, given, wanted)]
     is_wider = wanted in ("object", PROBE) or set(wanted.split(" | ")) < set(given.split(" | ")) - {"None"}
     yield from callees + callers if is_wider else callers + callees
+
+
+def _admitting(at: Complaint, parameter: Origin, given: str, wanted: str) -> list[Amendment]:
+    """A guess that has nothing in common with the argument was most likely wrong, and not just too narrow."""
+    if (argument := printed_type(given)) is None:
+        return []
+    guess = printed_type(wanted)
+    is_wrong = guess and are_strangers(guess, argument) and not at.bodies[parameter.place].is_told_apart(parameter.slot)
+    return [replaced(argument)] * bool(is_wrong) + [widened(argument), joined(argument)]
 
 
 def _made_to_fit(at: Complaint, value: ast.expr | None, given: str, wanted: str) -> Iterator[Remedy]:
@@ -123,7 +134,12 @@ def _item(at: Complaint, given: str, wanted: str) -> Iterator[Remedy]:
     if at.node(ast.Return) or at.node(ast.Yield):
         amendments = filter(None, (_by(amend, given) for amend in (replaced, widened)))
         yield from (remedy for amendment in amendments for remedy in at.own(RESULT, of_items(amendment)))
-    yield from at.behind(at.node(ast.Name), _by(narrowed, wanted))
+    value = (
+        yielded.value
+        if (yielded := at.node(ast.Yield))
+        else at.node(ast.Name, lambda node: node.col_offset == at.finding.column)
+    )
+    yield from _made_to_fit(at, value, given, wanted)
 
 
 def _default(at: Complaint, name: str, given: str) -> Iterator[Remedy]:
@@ -176,13 +192,19 @@ def _called(at: Complaint) -> Iterator[Remedy]:
         yield from at.behind(call.func, lambda kind: applied("Callable", ast.Constant(...), _last_argument(kind)))
 
 
+def _overloaded(at: Complaint, name: str) -> Iterator[Remedy]:
+    if call := at.node(ast.Call, lambda call: ast.unparse(call.func).endswith(name)):
+        for value in [*call.args, call.func.value] if isinstance(call.func, ast.Attribute) else call.args:
+            yield from at.behind(value, text_for_bytes)
+
+
 def _last_argument(kind: ast.expr) -> ast.expr:
     inner = [each for each in arguments_of(members_of(kind)[0]) if ast.unparse(each) != "..."]
     return inner[-1] if inner else members_of(kind)[0]
 
 
 def _overridden_parameter(at: Complaint, which: str, name: str, base: str, wanted: str) -> Iterator[Remedy]:
-    if at.place in at.parameters and at.place:
+    if at.place and at.place in at.bodies:
         yield from at.own(at.slot_of(at.place, which), _by(replaced, wanted))
 
 
@@ -204,7 +226,7 @@ def _bare_generic(at: Complaint, name: str) -> Iterator[Remedy]:
     def amend(present: ast.expr) -> ast.expr:
         return ast.parse(re.sub(rf"\b{name}\b(?!\[)", f"{name}[{inner}]", ast.unparse(present)), mode="eval").body
 
-    for slot in [*at.parameters.get(at.place or Place("", "", 0), ()), RESULT]:
+    for slot in [*(at.body.stores if at.body else ()), RESULT]:
         yield from at.own(slot, amend)
 
 
@@ -225,6 +247,7 @@ _RULES: dict[str, Callable[..., Iterable[Remedy]]] = {
     r'^"[^"]+" not callable|^(?:Too many|Too few) arguments$|^Unexpected keyword argument "\w+"$': _called,
     rf"^Argument (\d+) of {_NAME} is incompatible with supertype {_TYPE}; .* type as {_TYPE}": _overridden_parameter,
     rf"^Return type {_TYPE} of {_NAME} incompatible with return type {_TYPE} in supertype {_TYPE}": _overridden_result,
+    rf"^No overload variant of {_NAME}": _overloaded,
     rf"^{_NAME}.* does not return a value": _no_value,
     rf"^Missing type \w+ for generic type {_NAME}": _bare_generic,
 }

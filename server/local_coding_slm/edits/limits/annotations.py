@@ -200,7 +200,7 @@ class Annotated:
         return Evidence(self.body_of(signature))
 
     def _precedents(self, signature: Signature) -> Precedents:
-        return Precedents(self.body_of(signature), _python_reading(self).module.package)
+        return Precedents(self.body_of(signature), _python_reading(self).module)
 
 
 class _PythonReading:

@@ -49,6 +49,8 @@ class Evidence:
         is_optional, results = "None" in results or may_fall_through(self._function.body), results - {"None"}
         if name in _SPECIAL_RESULTS and not self._yields:
             types[RESULT] = _SPECIAL_RESULTS[name]
+        elif self._only_raises:
+            types[RESULT] = "NoReturn"
         elif self._yields or self._is_placeholder:
             pass
         elif not any(self._returned):
@@ -182,6 +184,14 @@ class Evidence:
                 case ast.BoolOp(_, values):
                     tested += values
         return {each.id for each in tested if isinstance(each, ast.Name)}
+
+    @property
+    def _only_raises(self) -> bool:
+        """With what it was given. A method that raises whatever it gets is there to be overridden."""
+        last = self._function.body[-1]
+        if not isinstance(last, ast.Raise) or self._returned or self._yields or "NotImplemented" in ast.unparse(last):
+            return False
+        return any(next(self._body.uses(slot), None) for slot in self._parameters[bool(self._body.owner) :])
 
     @property
     def _is_placeholder(self) -> bool:

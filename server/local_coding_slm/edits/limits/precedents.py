@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from local_coding_slm.edits.limits.declarations import Package, Typed
+from local_coding_slm.edits.limits.declarations import Typed
 from local_coding_slm.edits.limits.expression_types import CONTAINERS, SCALARS, Body, attributes_of_builtin
+from local_coding_slm.edits.limits.python_types import Module
 from local_coding_slm.languages.annotations import RESULT
 
 _OF_BUILTINS = {name for kind in SCALARS | CONTAINERS for name in attributes_of_builtin(kind)}
@@ -14,8 +15,8 @@ _MOST_CLASSES = 3
 
 
 class Precedents:
-    def __init__(self, body: Body, package: Package) -> None:
-        self._body, self._package = body, package
+    def __init__(self, body: Body, module: Module) -> None:
+        self._body, self._package, self._names = body, (package := module.package), module.names
         self._own = Typed.of(body.function, is_method=bool(body.owner))
         self._lineage = list(package.lineage(body.owner.name)) if body.owner else []
 
@@ -86,8 +87,8 @@ class Precedents:
                 return next((each.methods[name] for each in self._lineage if name in each.methods), None)
             case ast.Attribute(ast.Call(ast.Name("super")), name):
                 return next((each.methods[name] for each in self._lineage[1:] if name in each.methods), None)
-            case ast.Name(name) if name in self._body.module.rebound and name not in self._body.stores:
-                pass
+            case ast.Name(name) if name in self._names and name not in self._body.stores:
+                name = self._names[name].origin.rpartition(".")[2] or name
             case ast.Attribute(_, name) if name not in _OF_BUILTINS:
                 pass
             case _:
