@@ -28,7 +28,7 @@ Place = tuple[str, str]
 
 ELSEWHERE = "It needs a change in another file."
 # A fix that overlaps another waits a round, and one fix may let the next through.
-_OFFER_PASSES, _SPARE_ROUNDS = 3, 3
+_OFFER_PASSES, _SPARE_ROUNDS = 3, 4
 
 
 @dataclass
@@ -62,6 +62,8 @@ class Rounds:
             for _ in range(attempts + _SPARE_ROUNDS):
                 if not (spots := await asyncio.to_thread(list, self._spots(attempts, number * attempts))):
                     break
+                # Other findings change, or go, once the functions around them have types.
+                spots = [spot for spot in spots if spot.wants_types and not spot.attempt] or spots
                 if deadline is not None and time.monotonic() > deadline:
                     return OUT_OF_TIME
                 if stop := await self._round(spots, asker, deadline):

@@ -6,25 +6,31 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from local_coding_slm.edits.limits.expression_types import Function
-from local_coding_slm.languages.annotations import RESULT, signatures_of
-from local_coding_slm.languages.python import syntax_tree
+from local_coding_slm.edits.limits.annotations import Annotated
+from local_coding_slm.edits.limits.declarations import Package, Typed
+from local_coding_slm.edits.limits.unions import members_of, union_of
+from local_coding_slm.languages.annotations import RESULT
 from slm_console.fix.drafts import Draft
+from slm_console.reconcile.amending import with_common_bases
+from slm_console.reconcile.origins import Functions, Place
 from slm_console.running.runner import Runner
 from slm_console.running.scratch import fresh_folder, read_plain
 from slm_console.verify.trials import Check
 
-SeenTypes = Mapping[tuple[str, str, int], Mapping[str, str]]
-"""By a function's path, its name and its place among its namesakes: the type of each slot that was seen."""
+SeenTypes = Mapping[Place, Mapping[str, str]]
+"""The type of each slot that was seen."""
+_Kinds = Mapping[str, Set[str]]
 
 _TRACER = Path(__file__).with_name("in-check") / "sitecustomize.py"
 _NOTES = TypeAdapter(list[tuple[str, int, str, str]])
-_MOST_MEMBERS, _LONGEST_TYPE = 3, 70
+_MOST_MEMBERS, _LONGEST_TYPE, _MOST_KIN = 3, 70, 50
+_SEQUENCES = {"list", "tuple"}
 _WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset")} | {"dict": "dict[object, object]"}
 
 
@@ -41,35 +47,61 @@ def seen_types(check: Check, runner: Runner, drafts: Mapping[str, Draft]) -> See
         with suppress(ValueError):
             for path, line, slot, kind in _NOTES.validate_json(read_plain(file)):
                 noted.setdefault((path, line), {}).setdefault(slot, set()).add(kind)
-    return {
-        (path, *function): dict(_types_of(slots))
-        for path in {path for path, _ in noted} & drafts.keys()
-        for line, function in _functions_in(drafts[path])
-        if (slots := noted.get((path, line)))
-    }
+    files = (
+        Annotated(path, document, check.workspace) for path, draft in drafts.items() if (document := draft.document)
+    )
+    members = [member for file in files for member in _members_of(file, noted)]
+    families: dict[tuple[str, str], list[_Member]] = {}
+    for member in (each for each in members if each.ancestry):
+        families.setdefault(member.family, []).append(member)
+    return {each.place: dict(_types_of(each.with_kin(families.get(each.family, ())), each.package)) for each in members}
 
 
-def _functions_in(draft: Draft) -> Iterator[tuple[int, tuple[str, int]]]:
-    """Each with the line that Python gives its code, which is that of its first decorator."""
-    if document := draft.document:
-        with suppress(SyntaxError, ValueError, RecursionError):
-            nodes = ast.walk(syntax_tree(document.text))
-            functions = (node for node in nodes if isinstance(node, Function))
-            first = {node.lineno: next(iter(node.decorator_list), node).lineno for node in functions}
-            for each in signatures_of(document):
-                yield first.get(document.line_at(each.start), 0), (each.name, each.occurrence)
+@dataclass(frozen=True)
+class _Member:
+    place: Place
+    package: Package
+    parameters: Sequence[str]
+    ancestry: Sequence[str]
+    """Of a method that may override or be overridden: its class, and the bases that have it too."""
+    kinds: _Kinds
+
+    @property
+    def family(self) -> tuple[str, str]:
+        return "".join(self.ancestry[-1:]), self.place.called_as
+
+    def with_kin(self, family: Sequence["_Member"]) -> _Kinds:
+        """A method takes all that any of its family takes, and gives all that those below it give."""
+        kinds = {slot: set(each) for slot, each in self.kinds.items()}
+        for other in (each for each in family[:_MOST_KIN] if len(each.parameters) == len(self.parameters)):
+            results = [(RESULT, RESULT), ("yield", "yield")] * (self.ancestry[0] in other.ancestry)
+            for mine, theirs in [*zip(self.parameters, other.parameters, strict=True), *results]:
+                kinds[mine] = kinds.get(mine, set()) | other.kinds.get(theirs, set())
+        return {slot: each for slot, each in kinds.items() if each}
 
 
-def _types_of(slots: Mapping[str, Set[str]]) -> Iterator[tuple[str, str]]:
+def _members_of(file: Annotated, noted: Mapping[tuple[str, int], _Kinds]) -> Iterator[_Member]:
+    for place, body in Functions(file).bodies.items():
+        function, package = body.function, file.package
+        is_inherited = body.owner and function.name not in ("__init__", "__new__")
+        line_of_classes = package.ancestry(body.owner.name) if body.owner and is_inherited else ()
+        ancestry = [name for name in line_of_classes if function.name in package.classes[name].methods]
+        # Python gives a function's code the line of its first decorator.
+        kinds = noted.get((file.path, next(iter(function.decorator_list), function).lineno), {})
+        yield _Member(place, package, Typed.of(function, is_method=bool(body.owner)).positional, ancestry, kinds)
+
+
+def _types_of(slots: _Kinds, package: Package) -> Iterator[tuple[str, str]]:
     for slot, kinds in slots.items():
-        if union := _union(slot, kinds):
+        if union := _union(slot, kinds, package):
             yield (RESULT, f"Iterator[{union}]") if slot == "yield" else (slot, union)
 
 
-def _union(slot: str, kinds: Set[str]) -> str:
+def _union(slot: str, kinds: Set[str], package: Package) -> str:
     """Empty where the tests showed too little, or too much."""
     with suppress(SyntaxError, ValueError, RecursionError):
-        text = _merged([ast.parse(kind, mode="eval").body for kind in sorted(kinds)])
+        trees = [ast.parse(kind, mode="eval").body for kind in sorted(kinds)]
+        text = _merged(members_of(with_common_bases(union_of(trees), package)))
         if text != "object" and len(text) <= _LONGEST_TYPE and (text != "None" or slot == RESULT):
             return text
     return ""
@@ -84,6 +116,11 @@ def _merged(kinds: Iterable[ast.expr]) -> str:
             by_name.setdefault(ast.unparse(kind.value), []).extend(filter(None, [inner]))
         else:
             by_name[ast.unparse(kind)] = []
+    items = [
+        [item] for name in _SEQUENCES for row in by_name.get(name, ()) for item in row if ast.unparse(item) != "..."
+    ]
+    if items and by_name.keys() >= _SEQUENCES:
+        by_name = {"Sequence": items} | {name: rows for name, rows in by_name.items() if name not in _SEQUENCES}
     if "float" in by_name:
         by_name.pop("int", None)
     if "object" in by_name or not 0 < len(by_name) <= _MOST_MEMBERS + ("None" in by_name):

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from local_coding_slm.calls.inputs import Source
 from local_coding_slm.edits.limits.annotations import Offer, offer_in
-from local_coding_slm.edits.limits.python_types import GUARDED
+from local_coding_slm.edits.limits.python_types import GUARDED, expression
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.jobs.files import JobFile, Terms
 from local_coding_slm.jobs.job import Candidate, Finding, Prompt, Reply, Verdict
@@ -24,7 +24,7 @@ from slm_console.fix.placing import Placed
 from slm_console.fix.reading import judged, refusal
 from slm_console.fix.seen_types import SeenTypes
 from slm_console.fix.spots import Spot
-from slm_console.reconcile.amending import PROBE
+from slm_console.reconcile.amending import PROBE, with_common_bases
 from slm_console.reconcile.origins import Place
 from slm_console.reconcile.reconciling import Project, Proposal, Reconciling
 from slm_console.running.reports.checkers.mypy import MYPY
@@ -88,9 +88,8 @@ class Signatures:
         return None
 
     def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
-        """Tests may show only some of the results, so the second attempt asks for that, and the third for all."""
-        seen = {**unit.given, **self._seen.get(Place.of(unit.path, unit.signature), {})}
-        return {slot: kind for slot, kind in seen.items() if spot.attempt % 3 < 1 + (slot != RESULT)}
+        """What the tests saw is a fact. The package's precedents are only a first guess."""
+        return {**({} if spot.attempt else unit.given), **self._seen.get(Place.of(unit.path, unit.signature), {})}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
         if not isinstance(verdict, Candidate):
@@ -116,10 +115,16 @@ class Signatures:
         lacking = (name for name, slot in signature.slots.items() if slot.is_lacking)
         types = {name: known.get(name, PROBE if name in {RESULT, *read} else "object") for name in lacking}
         types = {name: PROBE if text == "Any" else re.sub(r"\bAny\b", "object", text) for name, text in types.items()}
+        if types.get(RESULT) == PROBE and file.body_of(signature).yields:
+            types[RESULT] = f"Iterator[{PROBE}]"
         self._wait(spot, unit, Proposal(file, signature, types))
 
     def _wait(self, spot: Spot, unit: SignatureUnit, proposal: Proposal) -> None:
         with suppress(Unusable):
+            kinds = {
+                slot: with_common_bases(expression(text), unit.file.package) for slot, text in proposal.types.items()
+            }
+            proposal = replace(proposal, types={slot: ast.unparse(kind) for slot, kind in kinds.items()})
             proposal.written(proposal.types)
             self._waiting[spot] = unit, replace(proposal, seen=self._seen.get(Place.of(unit.path, unit.signature), {}))
 

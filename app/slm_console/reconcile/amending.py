@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from local_coding_slm.edits.limits.declarations import Package
 from local_coding_slm.edits.limits.expression_types import CONTAINERS, SCALARS
 from local_coding_slm.edits.limits.python_types import expression
 from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of, union_of
@@ -29,10 +30,11 @@ def printed_type(text: str) -> ast.expr | None:
     """As mypy prints it. What it could not infer is left out, since `Any` would only silence it."""
     text = _INFERRED_LITERAL.sub(lambda found: _LITERALS.get(found[0][len("Literal[")], "int"), text)
     text = re.sub(r"\w+", lambda found: _PLAINLY.get(found[0], found[0]), text)
+    text = re.sub(r"\bAny \| | \| Any\b", "", re.sub(r"^\*\w+\[(.+?)(?:, \.\.\.)?\]$", r"\1", text))
     with suppress(Unusable):
-        members = [each for each in members_of(expression(text)) if head_of(each) != "Any"]
-        if members and not re.search(rf"\b(Never|{PROBE})\b", text):
-            return expression(re.sub(r"\bAny\b", "object", ast.unparse(_tidy(members))))
+        # Nor is `object` passed on: it would spread from one vague slot to every type that depends on it.
+        if text != "Any" and not re.search(rf"\b(object|{PROBE})\b|\[Never\b", text):
+            return expression(re.sub(r"\bAny\b", "object", ast.unparse(_tidy(members_of(expression(text))))))
     return None
 
 
@@ -79,6 +81,23 @@ def are_strangers(one: ast.expr, other: ast.expr) -> bool:
     kin = [{"bytes", "bytearray", "memoryview"}, {"bool", "int", "float"}, {"str", "Path"}, _ITERABLES, _MAPPINGS]
     ours, theirs = ({head_of(each) for each in members_of(kind)} - {"None"} for kind in (one, other))
     return bool(theirs) and not (ours & theirs or any(ours & each and theirs & each for each in kin))
+
+
+def with_common_bases(kind: ast.expr, package: Package) -> ast.expr:
+    """Two of a project's classes that share a base stand for that base, also inside a container."""
+    members = members_of(kind)
+    lines = {name: list(package.ancestry(name)) for each in members if (name := ast.unparse(each)) in package.classes}
+
+    def general(member: ast.expr) -> ast.expr:
+        if isinstance(member, ast.Subscript) and head_of(member) in _ITERABLES - {"tuple"} and arguments_of(member):
+            return ast.Subscript(member.value, with_common_bases(member.slice, package))
+        own = lines.get(name := ast.unparse(member), ())
+        shared = [base for base in own if any(base in line for other, line in lines.items() if other != name)]
+        return (
+            ast.Name(max(shared, key=lambda base: sum(base in line for line in lines.values()))) if shared else member
+        )
+
+    return _tidy(map(general, members))
 
 
 def admits(annotation: ast.expr, seen: ast.expr) -> bool:
@@ -147,6 +166,8 @@ def _common(one: ast.expr, other: ast.expr) -> ast.expr | None:
 
 def _tidy(members: Iterable[ast.expr]) -> ast.expr:
     listed = list(members)
+    if any(head_of(each) == "object" for each in listed):
+        return ast.Name("object")
     has_float = any(head_of(each) == "float" for each in listed)
     kept = (each for each in listed if not (has_float and head_of(each) == "int"))
     return union_of(sorted(kept, key=lambda each: head_of(each) == "None"))

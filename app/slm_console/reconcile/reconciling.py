@@ -20,7 +20,7 @@ from local_coding_slm.languages.annotations import RESULT, Signature
 from local_coding_slm.languages.document import parsed
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
-from slm_console.reconcile.amending import PROBE, admits
+from slm_console.reconcile.amending import PROBE, admits, with_common_bases
 from slm_console.reconcile.origins import Functions, Place
 from slm_console.reconcile.remedies import Complaint
 from slm_console.running.reports.checkers.checker import Diagnostic
@@ -54,7 +54,7 @@ class Proposal:
             kind = union_of([*members_of(kind), ast.Constant(None)])
         if slot in self.seen and not admits(kind, expression(self.seen[slot])):
             raise Unusable(f"the tests show that `{slot}` can be {self.seen[slot]}")
-        self.written({slot: (text := ast.unparse(kind))})
+        self.written({slot: (text := ast.unparse(with_common_bases(kind, self.file.package)))})
         return text
 
     def written(self, types: Types) -> Taken:
@@ -177,7 +177,9 @@ class Reconciling:
                 if (place, slot) in amended:
                     # This finding may have gone with that.
                     yield place, slot, ""
-                elif slot in self.types.get(place, ()) and (kind := amendment(expression(self.types[place][slot]))):
+                elif (present := self.types.get(place, {}).get(slot)) and complaint.may_be_about(place, present):
+                    if (kind := amendment(expression(present))) is None:
+                        continue
                     remedy = place, slot, self._proposals[place].held_to_facts(slot, kind)
                     yield from {remedy} - self._tried
 

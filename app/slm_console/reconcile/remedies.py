@@ -59,6 +59,11 @@ class Complaint:
     def named(self, name: str) -> list[Place]:
         return self.functions.meant_by(name, self.by_name.get(name, ()))
 
+    def may_be_about(self, place: Place, annotation: str) -> bool:
+        """Another function is found by its name alone, so the finding must at least speak of its type."""
+        own, said = ({word.lower() for word in re.findall(r"\w+", each)} for each in (annotation, self.finding.message))
+        return place == self.place or bool(own & said)
+
     def node(self, kind: type[_Node], test: Callable[[_Node], object] = bool) -> _Node | None:
         """The one that begins nearest to the finding, of those that hold its line."""
         line, column = self.finding.line, self.finding.column
@@ -162,7 +167,7 @@ def _attribute(at: Complaint, attribute: str) -> Iterator[Remedy]:
     receiver = _receiver(at, attribute)
     wanted = {attribute} | (at.body.attributes_of(receiver.id) if at.body and isinstance(receiver, ast.Name) else set())
     plain = [name for name in _PLAIN_TYPES if wanted <= attributes_of_builtin(name)]
-    for name in [*plain, *at.functions.file.classes_with(wanted)]:
+    for name in [*plain, *at.functions.file.package.classes_with(wanted)]:
         yield from at.behind(receiver, replaced(ast.Name(name)))
 
 
@@ -205,7 +210,8 @@ def _last_argument(kind: ast.expr) -> ast.expr:
 
 def _overridden_parameter(at: Complaint, which: str, name: str, base: str, wanted: str) -> Iterator[Remedy]:
     if at.place and at.place in at.bodies:
-        yield from at.own(at.slot_of(at.place, which), _by(replaced, wanted))
+        amendment = replaced(ast.Name(wanted)) if wanted == "object" else _by(replaced, wanted)
+        yield from at.own(at.slot_of(at.place, which), amendment)
 
 
 def _overridden_result(at: Complaint, given: str, name: str, wanted: str, base: str) -> Iterator[Remedy]:

@@ -17,7 +17,7 @@ from typing import Any
 
 _HERE = os.path.dirname(__file__)
 _MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
-_GENERATOR, _ASYNC_GENERATOR = 0x20, 0x200
+_STARRED, _GENERATOR, _ASYNC_GENERATOR = 0x0C, 0x20, 0x200
 _UNKNOWN = "object"
 _open, _real = open, os.path.realpath
 
@@ -74,23 +74,32 @@ def _enter(frame: Any, event: str, argument: object) -> Any:
     _CALLS[code] = _CALLS.get(code, 0) + 1
     # A generator comes here again after each yield, and its parameters may hold other things by then.
     if frame.f_trace is None:
-        given = {
-            slot: frame.f_locals.get(slot) for slot in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        }
         frame.f_trace_lines = False
-        return _leaving(given)
+        return _leaving(_arguments(code, frame.f_locals))
     return frame.f_trace
 
 
-def _leaving(given: dict[str, Any]) -> Any:
+def _arguments(code: Any, values: dict[str, Any]) -> list[tuple[str, Any]]:
+    """A starred parameter has the type of each thing that it gathers."""
+    count = code.co_argcount + code.co_kwonlyargcount
+    given = [(slot, values.get(slot)) for slot in code.co_varnames[:count]]
+    for slot in code.co_varnames[count : count + bin(code.co_flags & _STARRED).count("1")]:
+        gathered = values.get(slot, ())
+        given += [
+            (slot, each) for each in islice(gathered.values() if type(gathered) is dict else gathered, _MOST_ITEMS)
+        ]
+    return given
+
+
+def _leaving(given: list[tuple[str, Any]]) -> Any:
     """The arguments of a call that raises are not noted, since tests give wrong ones on purpose."""
 
     def trace(frame: Any, event: str, value: object) -> Any:
         code = frame.f_code
         step = dis.opname[code.co_code[frame.f_lasti]]
-        if event == "return" and step.startswith(("RETURN", "YIELD", "RESUME")):
+        if event == "return" and value is not NotImplemented and step.startswith(("RETURN", "YIELD", "RESUME")):
             while given:
-                _note(frame, *given.popitem())
+                _note(frame, *given.pop())
             if code.co_flags & _GENERATOR and not step.startswith("RETURN"):
                 _note(frame, "yield", value)
             elif step.startswith("RETURN") and not code.co_flags & (_GENERATOR | _ASYNC_GENERATOR):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from local_coding_slm.edits.limits.declarations import Package
 from local_coding_slm.edits.limits.evident_types import Evidence
 from local_coding_slm.edits.limits.expression_types import Body, Definitions, Function
 from local_coding_slm.edits.limits.limited import Limited, provable
@@ -99,8 +100,9 @@ class Annotated:
             if classes := self._precedents(signature).classes_for(slot):
                 yield f"{slot} can be {' or '.join(classes)}"
 
-    def classes_with(self, attributes: set[str]) -> Sequence[str]:
-        return _python_reading(self).module.package.classes_with(attributes)
+    @property
+    def package(self) -> Package:
+        return _python_reading(self).module.package
 
     def may_take_any_class(self, signature: Signature) -> bool:
         return self.document.language is not PYTHON or self._evidence(signature).takes_objects

@@ -109,10 +109,14 @@ class Package:
                 found.setdefault(name, []).extend(filter(None, [text]))
         return found
 
-    def lineage(self, name: str, depth: int = 0) -> Iterator[Class]:
+    def ancestry(self, name: str, depth: int = 0) -> Iterator[str]:
+        """The class and its bases, as far as they are the package's own."""
         if (found := self.classes.get(name)) and depth < _DEEPEST_BASE:
-            yield found
-            yield from (each for base in found.bases if base != name for each in self.lineage(base, depth + 1))
+            yield name
+            yield from (each for base in found.bases if base != name for each in self.ancestry(base, depth + 1))
+
+    def lineage(self, name: str) -> list[Class]:
+        return [self.classes[each] for each in self.ancestry(name)]
 
     def classes_with(self, attributes: set[str]) -> Sequence[str]:
         """Without those whose base has them all too."""

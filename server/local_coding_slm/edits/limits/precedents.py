@@ -18,7 +18,7 @@ class Precedents:
     def __init__(self, body: Body, module: Module) -> None:
         self._body, self._package, self._names = body, (package := module.package), module.names
         self._own = Typed.of(body.function, is_method=bool(body.owner))
-        self._lineage = list(package.lineage(body.owner.name)) if body.owner else []
+        self._lineage = package.lineage(body.owner.name) if body.owner else []
 
     def inherited(self) -> dict[str, str]:
         """A checker holds a method to the one that it overrides, though not a constructor."""
