@@ -307,3 +307,40 @@ def test_an_unused_import_that_a_finding_names_goes_at_no_cost(project, ollama):
 
     assert (status, ollama.chats) == (0, [])
     assert (project / "a.py").read_text() == "from typing import Any, Optional\n\nrows: list[Any] = []\n"
+
+
+@pytest.mark.long
+def test_containers_and_a_family_of_methods_get_the_types_that_the_tests_saw(project, ollama):
+    source = """\
+        SEEN = {}
+
+
+        class Shape:
+            def __init__(self, *sides):
+                self.marks = []
+
+            def fits(self, other):
+                raise NotImplementedError
+
+
+        class Square(Shape):
+            def fits(self, other):
+                SEEN["square"] = [1]
+                return True
+
+
+        class Circle(Shape):
+            def fits(self, box):
+                return False
+        """
+    test = "from a import *\n\n\ndef test_it():\n    one = Square(1, 2.5)\n    one.marks += ['x']\n"
+    test += "    assert one.fits(Circle()) and not Circle().fits(one)\n"
+    write_project(project, {"a.py": dedent(source), "test_a.py": test})
+
+    status, _ = run_fix(project, "--check", "mypy --strict a.py", "--run", "python -m pytest -q")
+
+    text = (project / "a.py").read_text()
+    assert (status, ollama.chats) == (0, [])
+    assert "SEEN: dict[str, list[int]] = {}" in text
+    assert "self.marks: list[str] = []" in text and "*sides: float" in text
+    assert text.count("Shape) -> bool:") == 2 and 'other: "Shape") -> bool:' in text

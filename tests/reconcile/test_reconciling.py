@@ -65,6 +65,13 @@ CASES = {
         {"f": "str -> int", "g": "str -> int"},
         ["f(a: bytes) -> str", "g(a: bytes) -> str"],
     ),
+    "variables": (
+        "class C:\n    def __init__(self, a):\n        self.names = []\n        self.sizes = {}\n"
+        "        self.last = None\n"
+        "    def add(self, a):\n        self.names.append(a)\n        self.sizes[a] = 1\n        self.last = a",
+        {"C.__init__": "int -> None", "C.add": "str -> None"},
+        ["__init__(self, a: int) -> None", "add(self, a: str) -> None"],
+    ),
     "unanswered_probe": ("def f(a):\n    print(a)", {"f": f"{PROBE} -> None"}, ["f(a)"]),
     "hopeless": (
         "def f(a):\n    return 1 + ''\ndef g(a):\n    return a",
@@ -111,6 +118,14 @@ def test_a_wrong_type_becomes_the_one_that_mypy_asks_for_or_is_left_out(outcome,
 
     for header in headers:
         assert text.count(f"def {header}:") == headers.count(header), text
+
+
+def test_a_variable_gets_a_type_where_its_function_needs_that(outcome):
+    assert [line.strip() for line in outcome[1]["variables_case.py"].split("\n")[2:5]] == [
+        "self.names: list[str] = []",
+        "self.sizes: dict[str, int] = {}",
+        "self.last: str | None = None",
+    ]
 
 
 def test_only_the_old_finding_is_left_and_each_refused_function_has_its_reason(outcome):

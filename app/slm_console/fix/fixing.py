@@ -29,6 +29,7 @@ from slm_console.fix.outcome import OUTSIDE, FixReceipt, Left
 from slm_console.fix.rounds import Rounds
 from slm_console.fix.seen_types import seen_types
 from slm_console.fix.signatures import Signatures
+from slm_console.fix.variables import NEEDS_A_TYPE
 from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.running.reports.checkers.checking import Checking
 from slm_console.running.reports.checkers.table import WANT_TYPES
@@ -73,7 +74,9 @@ def fix(
         drafts, unreadable = _drafts(workspace, {each.path for each in findings} & wanted)
         tests = Check(order.run, workspace, cwd, order.timeout)
         judge = Judge(checking, Behaviour(tests, runner, drafts), drafts, findings)
-        untyped = {each.path for each in findings if each.code in WANT_TYPES and each.path.endswith(".py")}
+        untyped = {
+            each.path for each in findings if each.code in {*WANT_TYPES, NEEDS_A_TYPE} and each.path.endswith(".py")
+        }
         watched = {path: draft for path, draft in drafts.items() if path in untyped}
         seen = seen_types(tests, runner, watched) if order.run and watched else {}
         rounds = Rounds(judge, Signatures(workspace, order.task, seen), order.task, progress)

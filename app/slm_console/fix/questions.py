@@ -39,7 +39,7 @@ class Questions:
 
     def settle_the_evident(self, spots: Sequence[Spot]) -> dict[Spot, Outcome]:
         """The signatures whose types the code or its tests show, and what is too long to be asked for."""
-        known = {spot: self._signatures.without_asking(spot) for spot in spots if spot.wants_types}
+        known = {spot: self._signatures.without_asking(spot) for spot in spots}
         known |= {spot: _TOO_LONG for spot in spots if spot.is_too_long}
         return {spot: Outcome(self.taken(spot, fix)) for spot, fix in known.items() if fix}
 

@@ -63,7 +63,8 @@ class Rounds:
                 if not (spots := await asyncio.to_thread(list, self._spots(attempts, number * attempts))):
                     break
                 # Other findings change, or go, once the functions around them have types.
-                spots = [spot for spot in spots if spot.wants_types and not spot.attempt] or spots
+                first = [spot for spot in spots if not spot.attempt and self._signatures.shows_types(spot)]
+                spots = first or spots
                 if deadline is not None and time.monotonic() > deadline:
                     return OUT_OF_TIME
                 if stop := await self._round(spots, asker, deadline):

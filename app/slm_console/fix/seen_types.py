@@ -24,7 +24,7 @@ from slm_console.running.scratch import fresh_folder, read_plain
 from slm_console.verify.trials import Check
 
 SeenTypes = Mapping[Place, Mapping[str, str]]
-"""The type of each slot that was seen."""
+"""The type of each slot that was seen, and of each container as `=name`. A module's place has no name."""
 _Kinds = Mapping[str, Set[str]]
 
 _TRACER = Path(__file__).with_name("in-check") / "sitecustomize.py"
@@ -81,6 +81,7 @@ class _Member:
 
 
 def _members_of(file: Annotated, noted: Mapping[tuple[str, int], _Kinds]) -> Iterator[_Member]:
+    yield _Member(Place(file.path, "", 0), file.package, (), (), noted.get((file.path, 0), {}))
     for place, body in Functions(file).bodies.items():
         function, package = body.function, file.package
         is_inherited = body.owner and function.name not in ("__init__", "__new__")

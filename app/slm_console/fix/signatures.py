@@ -24,6 +24,7 @@ from slm_console.fix.placing import Placed
 from slm_console.fix.reading import judged, refusal
 from slm_console.fix.seen_types import SeenTypes
 from slm_console.fix.spots import Spot
+from slm_console.fix.variables import declared
 from slm_console.reconcile.amending import PROBE, with_common_bases
 from slm_console.reconcile.origins import Place
 from slm_console.reconcile.reconciling import Project, Proposal, Reconciling
@@ -34,7 +35,7 @@ _TASK = "Give exact types. Never use Any."
 
 class Signatures:
     def __init__(self, workspace: Workspace, task: str, seen: SeenTypes) -> None:
-        self._seen = seen
+        self._seen, self._workspace = seen, workspace
         self._waiting: dict[Spot, tuple[SignatureUnit, Proposal]] = {}
         self._kind = Annotations(Terms(f"{_TASK} {task}".strip(), workspace, missing=True))
         self._units = lru_cache(maxsize=8)(self._units_of)
@@ -42,8 +43,13 @@ class Signatures:
     def can_ask(self, spot: Spot) -> bool:
         return self._unit(spot) is not None
 
+    def shows_types(self, spot: Spot) -> bool:
+        return spot.wants_types or declared(spot, self._seen, self._workspace) is not None
+
     def without_asking(self, spot: Spot) -> Fix | Finding | None:
         """Where the code itself or its tests show the types."""
+        if not spot.wants_types:
+            return declared(spot, self._seen, self._workspace)
         unit = self._unit(spot)
         return self._judged(spot, unit, known) if unit and (known := self._kind.without_asking(unit)) else None
 
@@ -68,7 +74,7 @@ class Signatures:
         (work := Reconciling(project, [proposal for _, proposal in waiting.values()])).run()
         verdicts: dict[Spot, Fix | Finding] = {}
         for spot, (unit, _) in waiting.items():
-            if (place := Place.of(unit.path, unit.signature)) in work.types:
+            if (place := _place_of(unit)) in work.types:
                 taken = work.taken(place)
                 verdicts[spot] = self._fix(spot, unit, taken.swaps, taken.imports)
             elif place in work.dropped:
@@ -89,7 +95,7 @@ class Signatures:
 
     def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
         """What the tests saw is a fact. The package's precedents are only a first guess."""
-        return {**({} if spot.attempt else unit.given), **self._seen.get(Place.of(unit.path, unit.signature), {})}
+        return {**({} if spot.attempt else unit.given), **self._seen.get(_place_of(unit), {})}
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
         if not isinstance(verdict, Candidate):
@@ -126,7 +132,9 @@ class Signatures:
             }
             proposal = replace(proposal, types={slot: ast.unparse(kind) for slot, kind in kinds.items()})
             proposal.written(proposal.types)
-            self._waiting[spot] = unit, replace(proposal, seen=self._seen.get(Place.of(unit.path, unit.signature), {}))
+            of_the_module, own = (self._seen.get(each, {}) for each in (Place(unit.path, "", 0), _place_of(unit)))
+            fields = {slot: kind for slot, kind in of_the_module.items() if slot.startswith("=self.")}
+            self._waiting[spot] = unit, replace(proposal, seen={**fields, **own})
 
     def _fix(self, spot: Spot, unit: SignatureUnit, swaps: Sequence[Swap], imports: Sequence[str]) -> Fix | Finding:
         document = unit.file.document
@@ -136,6 +144,10 @@ class Signatures:
         shift -= document.line_start(unit.start)
         text = swapped(spot.excerpt.text, [Swap(each.start + shift, each.end + shift, each.text) for each in swaps])
         return judged(spot, Placed(text, list(imports)), "", is_exact=True)
+
+
+def _place_of(unit: SignatureUnit) -> Place:
+    return Place.of(unit.path, unit.signature)
 
 
 def _is_for_mypy(spot: Spot) -> bool:

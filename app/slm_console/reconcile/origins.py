@@ -40,8 +40,11 @@ class Place(NamedTuple):
 class Origin(NamedTuple):
     place: Place
     slot: str
+    """A parameter's name, `return`, or a variable of the function as `=name` or `=self.name`."""
     is_item: bool = False
     """Whether the expression is one of the things that the slot holds."""
+    start: str = ""
+    """The type to amend, for a variable that has no annotation yet."""
 
 
 class Functions:
@@ -98,6 +101,8 @@ class Tracing:
     def _of_name(self, name: str, body: Body, depth: int) -> Iterator[Origin]:
         if any(isinstance(each, ast.arg) and each.arg == name for each in ast.walk(body.function.args)):
             yield Origin(self._functions.places[body.function], name)
+        else:
+            yield Origin(self._functions.places[body.function], f"={name}")
         for node in reversed(body.nodes):
             match node:
                 case ast.Assign([ast.Name(target)], value) if target == name:
@@ -106,9 +111,12 @@ class Tracing:
                     yield from _as_items(self.origins(whole, body, depth))
 
     def _of_attribute(self, receiver: ast.expr, name: str, body: Body, depth: int) -> Iterator[Origin]:
-        for method, node in body.module.mentions(body.owner, name) if body.owner and body.is_self(receiver) else ():
-            if isinstance(node.ctx, ast.Store) and isinstance(statement := method.parents[node], ast.Assign):
-                yield from self.origins(statement.value, method, depth)
+        mentions = body.module.mentions(body.owner, name) if body.owner and body.is_self(receiver) else ()
+        stores = [(method, method.parents[node]) for method, node in mentions if isinstance(node.ctx, ast.Store)]
+        stores.sort(key=lambda store: store[0].function.lineno)
+        yield from (Origin(self._functions.places[method.function], f"=self.{name}") for method, _ in stores[:1])
+        for method, statement in stores:
+            yield from self.origins(statement.value, method, depth) if isinstance(statement, ast.Assign) else ()
         yield from self._results_of(name)
 
     def _results_of(self, name: str) -> Iterator[Origin]:

@@ -13,11 +13,13 @@ from local_coding_slm.calls.inputs import source_at
 from local_coding_slm.edits.limits.annotations import Annotated, Offer, Taken
 from local_coding_slm.edits.limits.expression_types import Body
 from local_coding_slm.edits.limits.python_types import expression
+from local_coding_slm.edits.limits.type_imports import import_swaps
 from local_coding_slm.edits.limits.unions import members_of, union_of
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.errors import SlmError
-from local_coding_slm.languages.annotations import RESULT, Signature
+from local_coding_slm.languages.annotations import RESULT, Signature, Slot
 from local_coding_slm.languages.document import parsed
+from local_coding_slm.languages.rewriting import swapped
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
 from slm_console.reconcile.amending import PROBE, admits, with_common_bases
@@ -27,7 +29,7 @@ from slm_console.running.reports.checkers.checker import Diagnostic
 
 Types = dict[str, str]
 """By slot."""
-_MOST_AMENDING, _MOST_DROPPING = 8, 4
+_MOST_AMENDING, _MOST_DROPPING = 8, 6
 _OF_THE_RESULT = "return-value"
 
 
@@ -61,9 +63,25 @@ class Proposal:
         taken = Taken()
         for slot, text in types.items():
             spelt, imports = self.file.spelt(self.signature, expression(text), self.offer)
-            taken.swaps.append(self.signature.slots[slot].filled(spelt))
+            place = self.signature.slots.get(slot) or self._variable(slot.removeprefix("="))
+            taken.swaps.append(place.filled(spelt))
             taken.imports += imports
         return taken
+
+    def _variable(self, name: str) -> Slot:
+        """Python evaluates no annotation inside a function, so none there can make a field or fail."""
+        nodes, document = self.body.nodes, self.file.document
+        shared = {each for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for each in node.names}
+        stores = (each for each in nodes if isinstance(getattr(each, "ctx", None), ast.Store))
+        own = [each for each in stores if isinstance(each, ast.Name | ast.Attribute) and ast.unparse(each) == name]
+        first = min(own, key=lambda node: node.lineno, default=None)
+        if first and name not in shared and getattr(self.body.parents[first], "targets", None) == [first]:
+            start = document.line_start(self.signature.start)
+            for _ in range(first.lineno - document.line_at(start)):
+                start = document.text.index("\n", start) + 1
+            if found := re.compile(rf"[ \t]*{re.escape(name)}(?= *=)").match(document.text, start):
+                return Slot(found.end(), found.end(), form=": {}")
+        raise Unusable(f"`{name}` has no assignment that could take a type")
 
 
 @dataclass(frozen=True)
@@ -126,8 +144,10 @@ class Reconciling:
             by_file.setdefault(place.path, {})[place] = types
         for path, own in by_file.items():
             if path not in self._written or self._written[path][0] != own:
-                changes = [(each.swaps, each.imports) for each in map(self.taken, own)]
-                self._written[path] = own, self._proposals[next(iter(own))].file.proved(changes).text
+                taken, document = list(map(self.taken, own)), self._proposals[next(iter(own))].file.document
+                text = swapped(document.text, [swap for each in taken for swap in each.swaps])
+                imports = [line for each in taken for line in each.imports]
+                self._written[path] = own, swapped(text, import_swaps(parsed(PYTHON, text), imports) if imports else ())
         return {path: self._written[path][1] for path in by_file}
 
     def _complaints(self) -> list[Complaint]:
@@ -136,10 +156,11 @@ class Reconciling:
         for place in self.types:
             by_name.setdefault(place.called_as, []).append(place)
         bodies = {place: self._proposals[place].body for place in self.types}
+        seen = {place: self._proposals[place].seen for place in self.types}
         now, old, complaints = replace(self._project, texts={**self._project.texts, **texts}), self._old.copy(), []
         for finding, functions, identity in now.located(self._project.check(texts) or ()):
             old[identity] -= 1
-            complaints += [Complaint(finding, functions, by_name, bodies)] * (old[identity] < 0)
+            complaints += [Complaint(finding, functions, by_name, bodies, seen)] * (old[identity] < 0)
         return complaints
 
     def _amend(self, complaints: Sequence[Complaint]) -> bool:
@@ -172,25 +193,27 @@ class Reconciling:
         return place in self.types and bool(gained[False] or (gained[True] and is_of_the_result))
 
     def _untried(self, complaint: Complaint, amended: set[tuple[Place, str]]) -> Iterator[tuple[Place, str, str]]:
-        for (place, slot, _), amendment in complaint.remedies():
+        for (place, slot, _, start), amendment in complaint.remedies():
             with suppress(Unusable):
                 if (place, slot) in amended:
                     # This finding may have gone with that.
                     yield place, slot, ""
-                elif (present := self.types.get(place, {}).get(slot)) and complaint.may_be_about(place, present):
+                elif place in self.types and complaint.may_be_about(
+                    place, present := self.types[place].get(slot, start)
+                ):
                     if (kind := amendment(expression(present))) is None:
                         continue
                     remedy = place, slot, self._proposals[place].held_to_facts(slot, kind)
                     yield from {remedy} - self._tried
 
     def _drop(self, complaints: Sequence[Complaint]) -> bool:
-        blamed = {place: each.finding for each in reversed(complaints) for place in self._blamed(each)}
-        unknown = {place for place, types in self.types.items() if PROBE in "".join(types.values())}
-        self.dropped |= {place: finding for place, finding in blamed.items() if place not in unknown}
-        self.types = {
-            place: types for place, types in self.types.items() if place not in blamed and place not in unknown
-        }
-        return bool(blamed or unknown)
+        """Those with a probe go first, since the findings that it draws are no fault of the others."""
+        leaving = {place for place, types in self.types.items() if PROBE in "".join(types.values())}
+        if not leaving:
+            self.dropped |= {place: each.finding for each in reversed(complaints) for place in self._blamed(each)}
+            leaving = self.types.keys() & self.dropped.keys()
+        self.types = {place: types for place, types in self.types.items() if place not in leaving}
+        return bool(leaving)
 
     def _blamed(self, complaint: Complaint) -> Sequence[Place]:
         """The function that holds it, or else the one that it is traced to, or else those that its line names."""

@@ -40,6 +40,7 @@ class Complaint:
     by_name: Mapping[str, Sequence[Place]]
     bodies: Mapping[Place, Body]
     """Of the functions whose types may change."""
+    seen: Mapping[Place, Mapping[str, str]]
 
     @property
     def place(self) -> Place | None:
@@ -62,7 +63,7 @@ class Complaint:
     def may_be_about(self, place: Place, annotation: str) -> bool:
         """Another function is found by its name alone, so the finding must at least speak of its type."""
         own, said = ({word.lower() for word in re.findall(r"\w+", each)} for each in (annotation, self.finding.message))
-        return place == self.place or bool(own & said)
+        return bool(own and (place == self.place or own & said))
 
     def node(self, kind: type[_Node], test: Callable[[_Node], object] = bool) -> _Node | None:
         """The one that begins nearest to the finding, of those that hold its line."""
@@ -104,6 +105,10 @@ def _argument(at: Complaint, which: str, name: str, owner: str, given: str, want
         value = by_place.get(int(which)) if which.isdigit() else keywords.get(which)
     if call and which.isdigit() and not name and (kind := printed_type(given)):
         yield from at.behind(call.func, taking(int(which) - 1, kind))
+    if call and isinstance(call.func, ast.Attribute) and PROBE in wanted and owner in ("list", "set", "deque"):
+        is_one = wanted == PROBE
+        amendment = _by(replaced, given if is_one else re.sub(r"^\w+\[(.+?)(, \.\.\.)?\]$", r"\1", given))
+        yield from at.behind(call.func.value, amendment and of_items(amendment))
     callers = list(_made_to_fit(at, value, given, wanted))
     origins = [Origin(place, at.slot_of(place, which)) for place in at.named(name) if owner in ("", place.owner)]
     callees = [(origin, each) for origin in origins for each in _admitting(at, origin, given, wanted)]
@@ -147,6 +152,12 @@ def _item(at: Complaint, given: str, wanted: str) -> Iterator[Remedy]:
     yield from _made_to_fit(at, value, given, wanted)
 
 
+def _undeclared(at: Complaint, name: str, hint: str) -> Iterator[Remedy]:
+    if at.place and (statement := at.node(ast.Assign)):
+        slot, probe = f"={ast.unparse(statement.targets[0])}", hint.replace("<type>", PROBE)
+        yield Origin(at.place, slot, start=at.seen.get(at.place, {}).get(slot, probe)), lambda kind: kind
+
+
 def _default(at: Complaint, name: str, given: str) -> Iterator[Remedy]:
     return at.own(name, _by(widened, given))
 
@@ -154,7 +165,9 @@ def _default(at: Complaint, name: str, given: str) -> Iterator[Remedy]:
 def _assigned(at: Complaint, given: str, wanted: str) -> Iterator[Remedy]:
     if statement := at.node(ast.Assign):
         yield from at.behind(statement.value, _by(narrowed, wanted) if wanted != "None" else None)
-        yield from at.behind(statement.targets[0], _by(widened, given))
+        for origin, amendment in at.behind(statement.targets[0], _by(widened, given)):
+            is_declarable = origin.slot == f"={ast.unparse(statement.targets[0])}" and printed_type(wanted)
+            yield origin._replace(start=wanted if is_declarable else ""), amendment
         yield from at.behind(statement.targets[0], _by(replaced, given))
 
 
@@ -253,6 +266,7 @@ _RULES: dict[str, Callable[..., Iterable[Remedy]]] = {
     r'^"[^"]+" not callable|^(?:Too many|Too few) arguments$|^Unexpected keyword argument "\w+"$': _called,
     rf"^Argument (\d+) of {_NAME} is incompatible with supertype {_TYPE}; .* type as {_TYPE}": _overridden_parameter,
     rf"^Return type {_TYPE} of {_NAME} incompatible with return type {_TYPE} in supertype {_TYPE}": _overridden_result,
+    rf'^Need type annotation for {_NAME} \(hint: "\w+: (.+) = ': _undeclared,
     rf"^No overload variant of {_NAME}": _overloaded,
     rf"^{_NAME}.* does not return a value": _no_value,
     rf"^Missing type \w+ for generic type {_NAME}": _bare_generic,

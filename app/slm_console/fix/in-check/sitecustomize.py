@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from itertools import islice
@@ -24,6 +25,7 @@ _open, _real = open, os.path.realpath
 with _open(os.path.join(_HERE, "sources.json"), encoding="utf-8") as _file:
     _SOURCES = {_real(path): name for name, path in json.load(_file).items()}
 _NAMES: dict[str, str | None] = {}
+_MODULES: dict[str, dict[str, Any]] = {}
 _CALLS: dict[Any, int] = {}
 _SEEN: set[tuple[str | None, int, str, str]] = set()
 
@@ -65,12 +67,20 @@ def _note(frame: Any, slot: str, value: Any) -> None:
     _SEEN.add((_NAMES[code.co_filename], code.co_firstlineno, slot, _described(value, frame.f_globals)))
 
 
+def _note_containers(variables: Any, names: dict[str, Any], line: int, prefix: str = "") -> None:
+    """Line 0 stands for the whole module. A class's own are left out, since an annotation may make a field of one."""
+    for name, value in list(variables.items()):
+        if type(value) in (list, set, dict) and value:
+            _SEEN.add((_NAMES.get(names.get("__file__", "")), line, f"={prefix}{name}", _described(value, names)))
+
+
 def _enter(frame: Any, event: str, argument: object) -> Any:
     code = frame.f_code
     if code.co_filename not in _NAMES:
         _NAMES[code.co_filename] = _SOURCES.get(_real(code.co_filename))
     if not _NAMES[code.co_filename] or _CALLS.get(code, 0) > _MOST_CALLS:
         return None
+    _MODULES[code.co_filename] = frame.f_globals
     _CALLS[code] = _CALLS.get(code, 0) + 1
     # A generator comes here again after each yield, and its parameters may hold other things by then.
     if frame.f_trace is None:
@@ -104,6 +114,10 @@ def _leaving(given: list[tuple[str, Any]]) -> Any:
                 _note(frame, "yield", value)
             elif step.startswith("RETURN") and not code.co_flags & (_GENERATOR | _ASYNC_GENERATOR):
                 _note(frame, "return", value)
+                _note_containers(frame.f_locals, frame.f_globals, code.co_firstlineno)
+                fields = frame.f_locals.get("self")
+                with suppress(AttributeError):
+                    _note_containers(object.__getattribute__(fields, "__dict__"), frame.f_globals, 0, "self.")
         return trace
 
     return trace
@@ -111,8 +125,10 @@ def _leaving(given: list[tuple[str, Any]]) -> Any:
 
 def _write_down(getpid: Any = os.getpid, dumps: Any = json.dumps) -> None:
     sys.settrace(None)
+    for names in _MODULES.values():
+        _note_containers(names, names, 0)
     with _open(f"{_HERE}/{getpid()}.types", "w", encoding="utf-8") as file:
-        file.write(dumps(list(_SEEN)))
+        file.write(dumps([each for each in _SEEN if each[0]]))
 
 
 def _run_the_hidden_one() -> None:

@@ -128,8 +128,17 @@ class Annotated:
 
     def spelt(self, signature: Signature, annotation: ast.expr, offer: Offer) -> tuple[str, list[str]]:
         """In Python: its text, and the imports that it needs."""
+        return self._spelt(*_python_reading(self).function(signature), annotation, offer)
+
+    def spelt_at(self, line: int, annotation: ast.expr) -> tuple[str, list[str]]:
+        """The same, for a variable."""
+        stand_in = syntax_tree("def _(): ...").body[0]
+        assert isinstance(stand_in, Function)
+        return self._spelt(ast.increment_lineno(stand_in, line - 1), (), annotation, Offer({}, {}))
+
+    def _spelt(self, function: Function, scopes: Scopes, annotation: ast.expr, offer: Offer) -> tuple[str, list[str]]:
         python = _python_reading(self)
-        speller = Speller(python.module, *python.function(signature), offer.imports)
+        speller = Speller(python.module, function, scopes, offer.imports)
         text = speller.spelt(annotation)
         if not speller.must_wait or python.module.defers:
             return text, speller.imports
