@@ -1,6 +1,6 @@
 """From an answer, in whatever form, to the file that it makes."""
 
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import pytest
 
@@ -238,3 +238,21 @@ def test_the_last_declaration_of_a_script_variable_stays():
     answer = text.replace("var ", "")
 
     assert "without declaring" in fixed(answer, "a = 2", text, "m.js", message="'a' is already defined.")
+
+
+@pytest.mark.parametrize(("operator", "expected"), [("===", "a === b"), ("!==", "into its opposite")])
+def test_a_comparison_is_not_inverted(operator, expected):
+    text = "function f(a, b) {\n  return a == b;\n}\n"
+
+    assert expected in fixed(f"return a {operator} b;", "==", text, "m.js")
+
+
+def test_an_answer_may_hold_one_of_the_statements_that_were_asked_for():
+    handler = "try:\n    b = int(a)\nexcept ValueError:\n    raise KeyError(a)"
+    text = f"def one(a):\n    b = a\n    if a:\n{indent(handler, ' ' * 8)}\n    return b\n"
+    draft = Draft(Source("m.py", text, inline=False), text)
+    (spot,) = spots_in(draft, "one", [Diagnostic("m.py", 7, "Wrong.")], 2)
+
+    fix = fix_in(spot, Reply(f"```\n{handler} from None\n```"), "")
+
+    assert revised(draft, [fix]).draft.text == text.replace("KeyError(a)", "KeyError(a) from None")

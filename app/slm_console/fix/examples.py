@@ -52,7 +52,7 @@ class Examples:
             return max(kept, key=lambda each: (SequenceMatcher(None, each.wrong, asked).ratio(), each))
         find = ruff.worked_example if spot.path.endswith((".py", ".pyi")) else eslint.EXAMPLES.get
         written = None if first.unsafe_edits else find(first.code)
-        return Example(first.message, *written) if written else _PLAIN
+        return Example(f"{first.message} {first.advice}".strip(), *written) if written else _PLAIN
 
 
 def _flush(spot: Spot, lines: Sequence[str]) -> str:

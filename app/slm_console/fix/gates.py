@@ -16,6 +16,7 @@ from slm_console.fix.spots import Spot
 from slm_console.verify.silencing import new_evasion
 
 OTHER_FILES = "which needs a change in other files"
+_SENSES = {"==": True, "===": True, "is": True, "!=": False, "!==": False}
 
 
 def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str], task: str) -> Iterator[str]:
@@ -30,6 +31,8 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
         yield "it displaces a docstring"
     if old.language is PYTHON:
         yield from filter(None, [leftover(old.text, new.text)])
+    if not task and _is_only_inverted(old, new):
+        yield "it turns a comparison into its opposite"
     if old.language in SCRIPTS:
         yield from _lost_declarations(spot, old, new)
     if old.language is PYTHON and not task:
@@ -54,6 +57,14 @@ def _unasked_changes(old: Document, new: Document) -> Iterator[str]:
     for part in new.definitions:
         if part.scope and part.kind == "function" and part.name not in known and mentions[part.short_name] == 1:
             yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
+
+
+def _is_only_inverted(old: Document, new: Document) -> bool:
+    """With nothing else changed that could make up for it. Tests often take only one side of a comparison."""
+    before, after = (each.code(0, len(each.text)) for each in (old, new))
+    changes = [(was, now) for was, now in zip(before, after, strict=False) if was != now]
+    is_in_place = len(before) == len(after) and all({was, now} <= _SENSES.keys() for was, now in changes)
+    return is_in_place and any(_SENSES[was] != _SENSES[now] for was, now in changes)
 
 
 def _lost_declarations(spot: Spot, old: Document, new: Document) -> Iterator[str]:

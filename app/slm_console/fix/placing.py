@@ -9,6 +9,7 @@ from local_coding_slm.jobs.kinds.excerpt import lines_of
 from local_coding_slm.languages.document import Document, parsed
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.rewriting import lines_inside_strings
+from local_coding_slm.languages.statements import statement_at
 from local_coding_slm.languages.syntax import new_syntax_error
 from local_coding_slm.languages.table import PYTHON, Language
 from local_coding_slm.patches.alignment import line_opcodes
@@ -111,6 +112,10 @@ def _as_the_lines(spot: Spot, code: Sequence[str]) -> Iterator[list[str]]:
         [(first, last), (first - before, last), (first, last + after), (first - before, last + after)]
     ):
         yield [*old[: start - 1], *shifted(language, code, indent_of(old[start - 1])), *old[end:]]
+    # An answer may give only the one statement that it changes, of several that were asked for.
+    for start in (line for line in range(first + 1, last + 1) if said and bare[line - 1] == said[0]):
+        if spot.document and (found := statement_at(spot.document, start, start)) and found[0] == start:
+            yield [*old[: start - 1], *shifted(language, code, indent_of(old[start - 1])), *old[found[2] :]]
     opening, closing = _echoed(said, bare[: first - 1]), _echoed(said[::-1], bare[last:][::-1])
     if (opening or closing) and (inner := _trimmed(code[opening : len(code) - closing])):
         yield [*old[: first - 1], *shifted(language, inner, indent_of(old[first - 1])), *old[last:]]

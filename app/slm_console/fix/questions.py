@@ -27,6 +27,7 @@ _BRIEF = (
 )
 _LINES_ABOVE, _LINES_BELOW, _MOST_FINDINGS, _LONGEST_LINE = 12, 4, 6, 300
 _SPARE_TOKENS = 80
+_LEFT_OUT = "\0"
 _TOO_LONG = Finding("too_long", f"Its fix means writing out more than {MOST_LINES} lines, so no model was asked.")
 
 
@@ -104,10 +105,12 @@ def _proposal(spot: Spot) -> str:
         replace(finding, edits=tuple(each for each in finding.unsafe_edits if first <= each.start[0] <= last))
         for finding in spot.findings
     ]
-    before = "".join(f"{line}\n" for line in spot.draft.lines[first - 1 : last])
+    hidden = {spot.excerpt.numbers[line - 1] for line in _docstring_lines(spot)}
+    before = "".join(f"{_LEFT_OUT * (at in hidden) or spot.draft.lines[at - 1]}\n" for at in range(first, last + 1))
     after = with_edits(before, offers, first)[0]
     language = spot.document.language if spot.document else None
-    return "\n".join(shifted(language, lines_of(after), "")) if after != before else ""
+    kept = [line for line in lines_of(after) if _LEFT_OUT not in line]
+    return "\n".join(shifted(language, kept, "")) if after != before else ""
 
 
 def _around(spot: Spot) -> Lines:
@@ -119,13 +122,18 @@ def _around(spot: Spot) -> Lines:
     return Lines(min(first, spot.asked.first), max(last, spot.asked.last))
 
 
-def _shown(spot: Spot, lines: Lines) -> str:
-    """Without the docstrings that have no finding: they cost tokens twice, and the product puts them back."""
+def _docstring_lines(spot: Spot) -> set[int]:
+    """Of those that have no finding. They are not shown: they cost tokens twice, and the product puts them back."""
     document, hidden = spot.document, set[int]()
     for token in document.tokens if document else ():
         if document and token.role == "docstring":
             own = set(range(document.line_at(token.start), document.line_at(token.end - 1) + 1))
             hidden |= set() if own & spot.marked else own
+    return hidden
+
+
+def _shown(spot: Spot, lines: Lines) -> str:
+    document, hidden = spot.document, _docstring_lines(spot)
     text = lines_of(spot.excerpt.text)
     shown = [text[number - 1] for number in lines.numbers if number not in hidden]
     # The first line may lie deeper than those after it.

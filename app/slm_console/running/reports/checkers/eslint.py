@@ -27,6 +27,11 @@ EXAMPLES = {
     "prefer-spread": ("list.push.apply(list, more);", "list.push(...more);"),
     "no-cond-assign": ("if (found = search(text)) {", "found = search(text);\nif (found) {"),
 }
+# These messages do not say what to write, and a small model then gives the lines back as they were.
+_ADVICE = {
+    "no-redeclare": "Delete the word `var`, so that the line only assigns",
+    "no-plusplus": "Write `+= 1` or `-= 1`",
+}
 
 
 def _read(printed: Printed) -> Iterator[Diagnostic]:
@@ -43,7 +48,9 @@ def _finding(path: str, message: dict[str, Any], source: str) -> Diagnostic:
     suggestion: dict[str, Any] = next(iter(message.get("suggestions", ())), {})
     safe, unsafe = ((_edit(each["fix"], source),) if "fix" in each and source else () for each in (message, suggestion))
     finding = Diagnostic(path, message["line"], message["message"], message["ruleId"] or "", message.get("endLine", 0))
-    return replace(finding, advice=suggestion.get("desc", ""), edits=safe, unsafe_edits=unsafe)
+    return replace(
+        finding, advice=suggestion.get("desc", _ADVICE.get(finding.code, "")), edits=safe, unsafe_edits=unsafe
+    )
 
 
 def _edit(fix: dict[str, Any], source: str) -> Edit:
