@@ -3,7 +3,9 @@ import json
 import pytest
 
 from local_coding_slm.languages.document import document_of
+from slm_console.evaluation.jobs.counting import annotation_faults
 from slm_console.evaluation.jobs.stripping import without_annotations, without_doc_comments
+from slm_console.running.runner import open_runner
 from tests.support.scripted_ollama import prompt_of
 
 pytestmark = pytest.mark.long
@@ -50,10 +52,25 @@ def test_doc_comments_are_counted_from_the_files(measure):
     assert figures["faults"] == {"shop.py::label": "no doc comment"} and figures["answer_tokens"] > 0
 
 
-def test_an_annotation_that_mypy_refuses_is_not_done(measure):
-    status, figures = measure("annotations", "prices: list[int]\ntip: int\nname: bytes\nreturn: int")
-    assert (status, figures["done"], list(figures["faults"])) == (0, 1, ["shop.py::label"])
-    assert "Incompatible" in figures["faults"]["shop.py::label"]
+def test_annotations_count_as_verify_leaves_them(measure):
+    def model(chat):
+        return (
+            "name: Widget"
+            if "def label" in chat["messages"][-1]["content"]
+            else "prices: list[int]\ntip: int\nreturn: str"
+        )
+
+    status, figures = measure("annotations", model)
+    assert (status, figures["done"], figures["faults"]) == (0, 1, {"shop.py::label": "not fully annotated"})
+
+
+def test_an_annotation_that_mypy_refuses_is_not_done(project):
+    wrong = SHOP.replace("(name: str) -> str", "(name: bytes) -> int")
+    (project / "shop.py").write_text(SHOP)
+    with open_runner(project) as runner:
+        changes = {"shop.py": (document_of("shop.py", SHOP), document_of("shop.py", wrong))}
+        faults = annotation_faults(changes, runner, project)
+    assert faults["shop.py::total"] == "" and "Incompatible" in faults["shop.py::label"]
 
 
 def test_only_tests_that_pass_are_counted(measure):

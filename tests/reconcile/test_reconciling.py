@@ -72,6 +72,7 @@ CASES = {
         {"C.__init__": "int -> None", "C.add": "str -> None"},
         ["__init__(self, a: int) -> None", "add(self, a: str) -> None"],
     ),
+    "unknown_variable": ("def f(a):\n    b = []\n    print(b)", {"f": "int -> None"}, ["f(a)"]),
     "unanswered_probe": ("def f(a):\n    print(a)", {"f": f"{PROBE} -> None"}, ["f(a)"]),
     "hopeless": (
         "def f(a):\n    return 1 + ''\ndef g(a):\n    return a",
@@ -134,5 +135,6 @@ def test_only_the_old_finding_is_left_and_each_refused_function_has_its_reason(o
     assert [(each.path, each.line) for each in check(texts)] == [("old_finding_case.py", 1)]
     assert {str(place): finding.code for place, finding in work.dropped.items()} == {
         "hopeless_case.py::f": "operator",
+        "unknown_variable_case.py::f": "var-annotated",
         "seen_in_tests_case.py::f": "union-attr",
     }

@@ -1,9 +1,6 @@
 """The types that Python functions take and give while the project's tests run."""
 
 import ast
-import json
-import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,14 +17,14 @@ from slm_console.fix.drafts import Draft
 from slm_console.reconcile.amending import with_common_bases
 from slm_console.reconcile.origins import Functions, Place
 from slm_console.running.runner import Runner
-from slm_console.running.scratch import fresh_folder, read_plain
+from slm_console.running.watching import Watch
 from slm_console.verify.trials import Check
 
 SeenTypes = Mapping[Place, Mapping[str, str]]
 """The type of each slot that was seen, and of each container as `=name`. A module's place has no name."""
 _Kinds = Mapping[str, Set[str]]
 
-_TRACER = Path(__file__).with_name("in-check") / "sitecustomize.py"
+_TRACER = Path(__file__).with_name("in-check") / "types_seen.py"
 _NOTES = TypeAdapter(list[tuple[str, int, str, str]])
 _MOST_MEMBERS, _LONGEST_TYPE, _MOST_KIN = 3, 70, 50
 _SEQUENCES = {"list", "tuple"}
@@ -36,17 +33,11 @@ _WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset")}
 
 def seen_types(check: Check, runner: Runner, drafts: Mapping[str, Draft]) -> SeenTypes:
     """From one run on the untouched code. The run is not trusted: its types are judged as a model's are."""
-    folder = fresh_folder(runner.temp / "slm-types")
-    shutil.copyfile(_TRACER, folder / _TRACER.name)
-    places = {path: str(runner.seen_as(check.real(path))) for path in drafts}
-    (folder / "sources.json").write_text(json.dumps(places), "utf-8")
-    path = os.pathsep.join(filter(None, [str(folder), runner.environ.get("PYTHONPATH")]))
-    runner.run(check.command, cwd=check.cwd, env={"PYTHONPATH": path}, timeout=check.timeout)
+    watch = Watch(runner, {path: check.real(path) for path in drafts}, _TRACER)
+    runner.run(check.command, cwd=check.cwd, env=watch.variables, timeout=check.timeout)
     noted: dict[tuple[str, int], dict[str, set[str]]] = {}
-    for file in folder.glob("*.types"):
-        with suppress(ValueError):
-            for path, line, slot, kind in _NOTES.validate_json(read_plain(file)):
-                noted.setdefault((path, line), {}).setdefault(slot, set()).add(kind)
+    for path, line, slot, kind in chain.from_iterable(watch.notes(_NOTES)):
+        noted.setdefault((path, line), {}).setdefault(slot, set()).add(kind)
     files = (
         Annotated(path, document, check.workspace) for path, draft in drafts.items() if (document := draft.document)
     )

@@ -122,6 +122,7 @@ class Reconciling:
         self._tried = {(place, slot, text) for place, types in self.types.items() for slot, text in types.items()}
         self._earlier: dict[Place, tuple[Types, Counter[bool]]] = {}
         self._old = Counter(identity for *_, identity in project.located(project.findings))
+        self._first: dict[Place, Diagnostic] = {}
         self._written: dict[str, tuple[object, str]] = {}
 
     def run(self) -> None:
@@ -167,6 +168,8 @@ class Reconciling:
         """An amendment that did its own function harm is taken back, and the finding's next remedy gets its turn."""
         harm: dict[Place | None, Counter[bool]] = defaultdict(Counter)
         for each in complaints:
+            if each.place and PROBE not in each.finding.message:
+                self._first.setdefault(each.place, each.finding)
             harm[each.place][each.finding.code == _OF_THE_RESULT] += 1
         worse = {
             place: types for place, (types, was) in self._earlier.items() if self._is_worse(place, harm[place] - was)
@@ -209,6 +212,7 @@ class Reconciling:
     def _drop(self, complaints: Sequence[Complaint]) -> bool:
         """Those with a probe go first, since the findings that it draws are no fault of the others."""
         leaving = {place for place, types in self.types.items() if PROBE in "".join(types.values())}
+        self.dropped |= {place: self._first[place] for place in leaving & self._first.keys()}
         if not leaving:
             self.dropped |= {place: each.finding for each in reversed(complaints) for place in self._blamed(each)}
             leaving = self.types.keys() & self.dropped.keys()

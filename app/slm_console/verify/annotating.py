@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from local_coding_slm.calls.inputs import plain
-from local_coding_slm.edits.limits.annotations import Annotated, offer_in
+from local_coding_slm.edits.limits.annotations import Annotated, code_without_types, offer_in
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.languages.annotations import signatures_of
 from local_coding_slm.languages.document import parsed
@@ -15,7 +15,7 @@ from slm_console.reconcile.reconciling import Project, Proposal, Reconciling
 from slm_console.running.reports.checkers.checker import Diagnostic
 from slm_console.verify.checker_verdict import CheckerVerdict, likeness
 from slm_console.verify.trials import Step, Trials
-from slm_console.verify.versions import Versions
+from slm_console.verify.versions import Version, Versions
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ def reconciled(versions: Versions, trials: Trials) -> Reconciled:
     check, verdict = trials.check, CheckerVerdict(trials)
     step = Step(check.command, tuple(versions) if check.is_per_file else ())
     texts = {path: plain(each.earlier) for path, each in versions.items() if each.earlier and path.endswith(".py")}
+    texts = {path: text for path, text in texts.items() if _changes_only_signatures(text, versions[path])}
     if not texts or (before := verdict.checked({}, step)).failure:
         return Reconciled(versions)
 
@@ -54,6 +55,11 @@ def reconciled(versions: Versions, trials: Trials) -> Reconciled:
         return Reconciled(versions)
     dropped = {str(place): finding.words for place, finding in work.dropped.items()}
     return Reconciled(with_texts(work.texts()), list(map(str, work.amended)), dropped)
+
+
+def _changes_only_signatures(earlier: str, version: Version) -> bool:
+    """The file is written anew from its signatures, so anything else in it would be lost."""
+    return code_without_types(parsed(PYTHON, earlier)) == code_without_types(parsed(PYTHON, version.plain))
 
 
 def _proposals(file: Annotated, text: str) -> Iterator[Proposal]:

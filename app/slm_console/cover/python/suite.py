@@ -1,11 +1,8 @@
 """A project's Python tests: how they run, and what they cover."""
 
-import json
 import os
 import posixpath
-import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -21,7 +18,7 @@ from slm_console.cover.python.recording import Interpreter, last_words
 from slm_console.cover.python.subject import PythonSubject, Setting
 from slm_console.running.reports.recording import Recording
 from slm_console.running.runner import Runner
-from slm_console.running.scratch import fresh_folder, read_plain
+from slm_console.running.watching import Watch
 
 _HERE = Path(__file__).parent
 _SUITE_SECONDS = 1800
@@ -50,8 +47,8 @@ class PythonSuite:
         probe = {} if files else {posixpath.join(layout.folder, "test_slm_probe_test.py"): _PROBE}
         contents = {layout.root / path: text.encode() for path, text in {**files, **probe}.items()}
         with self._project.runners.borrowed() as runner:
-            folder = self._tracer(runner)
-            variables = {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), runner.environ.get("PYTHONPATH")]))}
+            watch = self._watch(runner)
+            variables = dict(watch.variables)
             if "--cov" in layout.settings + layout.command:
                 # pytest-cov would take the tracer's place.
                 variables["PYTEST_ADDOPTS"] = f"{runner.environ.get('PYTEST_ADDOPTS', '')} --no-cov"
@@ -63,7 +60,7 @@ class PythonSuite:
                 raise Unusable(
                     f"`{layout.command}` {what}. {run.denied or last_words(run.output)} Give another with --run."
                 )
-            arcs = self._arcs_in(folder)
+            arcs = self._arcs_in(watch)
             interpreter = Interpreter.of(report.python, runner, layout.root)
         reached = {path: branches.reached(arcs.get(path, ())) for path, branches in self._branches.items()}
         if self._setting is None:
@@ -80,18 +77,12 @@ class PythonSuite:
     def check(self, test_paths: Sequence[str]) -> str:
         return self._layout.command
 
-    def _tracer(self, runner: Runner) -> Path:
-        folder = fresh_folder(runner.temp / "slm-measure")
-        shutil.copyfile(_HERE / "in-check" / "sitecustomize.py", folder / "sitecustomize.py")
-        shutil.copyfile(_HERE / "recorder" / "tracing.py", folder / "slm_tracing.py")
-        places = {path: str(runner.seen_as(self._project.workspace.locate(path).real)) for path in self._branches}
-        (folder / "sources.json").write_text(json.dumps(places), "utf-8")
-        return folder
+    def _watch(self, runner: Runner) -> Watch:
+        sources = {path: self._project.workspace.locate(path).real for path in self._branches}
+        return Watch(runner, sources, _HERE / "in-check" / "arcs.py", slm_tracing=_HERE / "recorder" / "tracing.py")
 
-    def _arcs_in(self, folder: Path) -> dict[str, list[Arc]]:
+    def _arcs_in(self, watch: Watch) -> dict[str, list[Arc]]:
         arcs: dict[str, list[Arc]] = {}
-        for file in folder.glob("*.arcs"):
-            with suppress(ValueError):
-                for path, more in _ARCS.validate_json(read_plain(file)).items():
-                    arcs.setdefault(path, []).extend(more)
+        for path, more in (each for notes in watch.notes(_ARCS) for each in notes.items()):
+            arcs.setdefault(path, []).extend(more)
         return arcs

@@ -315,12 +315,13 @@ def only_annotations(path: str, old: Document, new: Document, workspace: Workspa
     file, offer = Annotated(path, old, workspace), offer_in(old.language, new.text)
     taken = [file.taken(signature, offer, missing=False) for signature in file.signatures if offer.changes(signature)]
     limited = file.proved([(each.swaps, each.imports) for each in taken])
-    hunks = line_opcodes(*(_code_outside_imports(each) for each in (old, new)))
+    hunks = line_opcodes(*(code_without_types(each) for each in (old, new)))
     left_out = sum(len(each.refusals) for each in taken) + sum(tag != "equal" for tag, *_ in hunks)
     return Limited(limited.text, limited.left_out + left_out)
 
 
-def _code_outside_imports(document: Document) -> list[str]:
+def code_without_types(document: Document) -> list[str]:
+    """Its tokens, less its imports and the annotations of its signatures."""
     guards = [
         part for part in document.parts if re.match(r"if (\w+\.)?TYPE_CHECKING:", document.text[part.head : part.end])
     ]

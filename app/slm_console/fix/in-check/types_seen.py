@@ -1,29 +1,21 @@
-"""Python runs this at its start, when `fix` watches the tests. It notes the types that functions take and give."""
+"""The tracer with which `fix` watches the tests. It notes the types that functions take and give."""
 
 from __future__ import annotations
 
-import atexit
 import dis
-import json
-import os
 import re
 import sys
-import threading
 from contextlib import suppress
-from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 from itertools import islice
+from os.path import realpath
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
-_HERE = os.path.dirname(__file__)
 _MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
 _STARRED, _GENERATOR, _ASYNC_GENERATOR = 0x0C, 0x20, 0x200
 _UNKNOWN = "object"
-_open, _real = open, os.path.realpath
 
-with _open(os.path.join(_HERE, "sources.json"), encoding="utf-8") as _file:
-    _SOURCES = {_real(path): name for name, path in json.load(_file).items()}
+SOURCES: dict[str, str] = {}
 _NAMES: dict[str, str | None] = {}
 _MODULES: dict[str, dict[str, Any]] = {}
 _CALLS: dict[Any, int] = {}
@@ -74,10 +66,10 @@ def _note_containers(variables: Any, names: dict[str, Any], line: int, prefix: s
             _SEEN.add((_NAMES.get(names.get("__file__", "")), line, f"={prefix}{name}", _described(value, names)))
 
 
-def _enter(frame: Any, event: str, argument: object) -> Any:
+def enter(frame: Any, event: str, argument: object) -> Any:
     code = frame.f_code
     if code.co_filename not in _NAMES:
-        _NAMES[code.co_filename] = _SOURCES.get(_real(code.co_filename))
+        _NAMES[code.co_filename] = SOURCES.get(realpath(code.co_filename))
     if not _NAMES[code.co_filename] or _CALLS.get(code, 0) > _MOST_CALLS:
         return None
     _MODULES[code.co_filename] = frame.f_globals
@@ -123,21 +115,7 @@ def _leaving(given: list[tuple[str, Any]]) -> Any:
     return trace
 
 
-def _write_down(getpid: Any = os.getpid, dumps: Any = json.dumps) -> None:
-    sys.settrace(None)
+def notes() -> list[tuple[str | None, int, str, str]]:
     for names in _MODULES.values():
         _note_containers(names, names, 0)
-    with _open(f"{_HERE}/{getpid()}.types", "w", encoding="utf-8") as file:
-        file.write(dumps([each for each in _SEEN if each[0]]))
-
-
-def _run_the_hidden_one() -> None:
-    spec = PathFinder.find_spec("sitecustomize", sys.path[sys.path.index(_HERE) + 1 :])
-    if spec and spec.loader:
-        spec.loader.exec_module(module_from_spec(spec))
-
-
-_run_the_hidden_one()
-atexit.register(_write_down)
-threading.settrace(_enter)
-sys.settrace(_enter)
+    return [each for each in _SEEN if each[0]]
