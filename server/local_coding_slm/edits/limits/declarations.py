@@ -1,6 +1,7 @@
 """The classes and the typed signatures of a module, kept small so that those of a whole package can be held."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,12 +102,12 @@ class Package:
         return found
 
     @cached_property
-    def parameters(self) -> dict[str, list[str]]:
+    def parameters(self) -> dict[str, Counter[str]]:
         """The types that parameters of each name have."""
-        found: dict[str, list[str]] = {}
+        found: dict[str, Counter[str]] = {}
         for signature in (each for named in self.signatures.values() for each in named):
             for name, text in signature.parameters.items():
-                found.setdefault(name, []).extend(filter(None, [text]))
+                found.setdefault(name, Counter()).update(filter(None, [text]))
         return found
 
     def ancestry(self, name: str, depth: int = 0) -> Iterator[str]:
@@ -120,14 +121,18 @@ class Package:
 
     def classes_with(self, attributes: set[str]) -> Sequence[str]:
         """Without those whose base has them all too."""
-        fit = {name for name, own in self._attributes.items() if attributes <= own}
-        return [name for name in reversed(self.classes) if name in fit and fit.isdisjoint(self.classes[name].bases)]
+        holders = sorted((self._holders.get(each, set()) for each in attributes), key=len)
+        fit = set.intersection(*holders) if holders else set()
+        return sorted(name for name in fit if fit.isdisjoint(self.classes[name].bases))
 
     @cached_property
-    def _attributes(self) -> dict[str, set[str]]:
-        return {
-            name: {at for each in self.lineage(name) for at in (*each.fields, *each.methods)} for name in self.classes
-        }
+    def _holders(self) -> dict[str, set[str]]:
+        """The classes that have each attribute."""
+        holders: dict[str, set[str]] = {}
+        for name in self.classes:
+            for attribute in (at for each in self.lineage(name) for at in (*each.fields, *each.methods)):
+                holders.setdefault(attribute, set()).add(name)
+        return holders
 
 
 def _functions_in(holder: ast.Module | ast.ClassDef) -> dict[str, Typed]:

@@ -63,7 +63,7 @@ class Precedents:
                 yield callee.parameters.get(names.get(node) or "", "")
 
     def _of_name(self, slot: str) -> str:
-        counts = Counter(self._package.parameters.get(slot, ()))
+        counts = self._package.parameters.get(slot, Counter())
         usual = next((text for text, count in counts.items() if count * 3 >= counts.total() * 2), "")
         classes = self.classes_for(slot)
         return usual or (classes[0] if len(classes) == 1 else "")
