@@ -344,3 +344,14 @@ def test_containers_and_a_family_of_methods_get_the_types_that_the_tests_saw(pro
     assert "SEEN: dict[str, list[int]] = {}" in text
     assert "self.marks: list[str] = []" in text and "*sides: float" in text
     assert text.count("Shape) -> bool:") == 2 and 'other: "Shape") -> bool:' in text
+
+
+@pytest.mark.long
+def test_a_parameter_that_took_many_kinds_of_thing_is_not_left_to_a_guess(project, ollama):
+    test = "from a import show\n\n\ndef test_it():\n    assert all(map(show, ['a', 1, [1], (2,), {'b': 1}]))\n"
+    write_project(project, {"a.py": "def show(thing):\n    return repr(thing)\n", "test_a.py": test})
+    ollama.default = "thing: str"
+
+    run_fix(project, "--check", "mypy --strict a.py", "--run", "python -m pytest -q")
+
+    assert "thing: Mapping[str, object] | Sequence[object] | int | str)" in (project / "a.py").read_text()

@@ -47,6 +47,11 @@ CASES = {
         {"f": "str -> str"},
         ["f(a: Cat) -> int"],
     ),
+    "mappings": (
+        "def f(a):\n    print(a)\nb: dict[str, int | str] = {}\nf(b)",
+        {"f": "dict[str, str] -> None"},
+        ["f(a: Mapping[str, str | int]) -> None"],
+    ),
     "callback": (
         "def f(a):\n    a(b'')",
         {"f": "Callable[[str], None] -> None"},

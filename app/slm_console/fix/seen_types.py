@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from local_coding_slm.edits.limits.annotations import Annotated
 from local_coding_slm.edits.limits.declarations import Package, Typed
-from local_coding_slm.edits.limits.unions import members_of, union_of
+from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of, union_of
 from local_coding_slm.languages.annotations import RESULT
 from slm_console.fix.drafts import Draft
 from slm_console.reconcile.amending import with_common_bases
@@ -28,6 +28,8 @@ _TRACER = Path(__file__).with_name("in-check") / "types_seen.py"
 _NOTES = TypeAdapter(list[tuple[str, int, str, str]])
 _MOST_MEMBERS, _LONGEST_TYPE, _MOST_KIN = 3, 70, 50
 _SEQUENCES = {"list", "tuple"}
+_AT_A_GLANCE = dict.fromkeys(_SEQUENCES, "Sequence[object]")
+_AT_A_GLANCE |= dict.fromkeys(("set", "frozenset"), "AbstractSet[object]")
 _WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset")} | {"dict": "dict[object, object]"}
 
 
@@ -94,9 +96,20 @@ def _union(slot: str, kinds: Set[str], package: Package) -> str:
     with suppress(SyntaxError, ValueError, RecursionError):
         trees = [ast.parse(kind, mode="eval").body for kind in sorted(kinds)]
         text = _merged(members_of(with_common_bases(union_of(trees), package)))
+        if (text == "object" or len(text) > _LONGEST_TYPE) and slot != RESULT and "object" not in kinds:
+            return _coarse(trees)
         if text != "object" and len(text) <= _LONGEST_TYPE and (text != "None" or slot == RESULT):
             return text
     return ""
+
+
+def _coarse(kinds: Sequence[ast.expr]) -> str:
+    """Of a parameter that took many kinds of thing. Left to a guess, it would get only one of them."""
+    keys = [key for kind in kinds if head_of(kind) == "dict" for key in arguments_of(kind)[:1]]
+    outlines = _AT_A_GLANCE | {"dict": f"Mapping[{_item(keys)}, object]"}
+    names = {outlines.get(head_of(kind)) or ast.unparse(kind) for kind in kinds}
+    text = " | ".join(sorted(names - {"int" * ("float" in names)}, key=lambda name: (name == "None", name)))
+    return text if len(text) <= _LONGEST_TYPE else "object"
 
 
 def _merged(kinds: Iterable[ast.expr]) -> str:

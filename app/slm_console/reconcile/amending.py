@@ -106,6 +106,8 @@ def admits(annotation: ast.expr, seen: ast.expr) -> bool:
     heads = {head_of(each) for each in members}
     heads |= {"int", "bool"} if "float" in heads else {"bool"} if "int" in heads else set()
     has_class = bool(heads - {"None", *SCALARS, *CONTAINERS})
+    if head_of(seen) == "object":
+        return "object" in heads
     return "object" in heads or all(
         head_of(each) in heads or (has_class and head_of(each) not in ("None", *SCALARS)) for each in members_of(seen)
     )
@@ -158,10 +160,18 @@ def _common(one: ast.expr, other: ast.expr) -> ast.expr | None:
     if not (items and arguments_of(one)):
         return None
     if len(heads) == 1 and heads != {"tuple"}:
-        return other
+        known = arguments_of(one)[-1]
+        if PROBE in ast.unparse(one) or not heads <= _ITERABLES | _MAPPINGS or _was_wrong(known, items[-1]):
+            return other
+        # A list of more kinds would take neither of the two lists.
+        items[-1] = _tidy([*members_of(known), *members_of(items[-1])])
     if heads <= _ITERABLES and (head_of(other) != "tuple" or len(set(map(ast.unparse, items))) == 1):
         return applied("Sequence" if heads <= _SEQUENCES else "Iterable", items[0])
     return applied("Mapping", *items) if heads <= _MAPPINGS else other if heads == {"tuple"} else None
+
+
+def _was_wrong(guess: ast.expr, found: ast.expr) -> bool:
+    return head_of(guess) != "object" and are_strangers(guess, found)
 
 
 def _tidy(members: Iterable[ast.expr]) -> ast.expr:

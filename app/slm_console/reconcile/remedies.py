@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from local_coding_slm.edits.limits.declarations import Typed
 from local_coding_slm.edits.limits.expression_types import Body, attributes_of_builtin
-from local_coding_slm.edits.limits.unions import arguments_of, head_of, members_of
+from local_coding_slm.edits.limits.unions import arguments_of, members_of
 from local_coding_slm.languages.annotations import RESULT
 from slm_console.reconcile.amending import (
     PROBE,
@@ -30,6 +30,7 @@ from slm_console.running.reports.checkers.checker import Diagnostic
 
 Remedy = tuple[Origin, Amendment]
 _Node = TypeVar("_Node", bound=ast.AST)
+_FILLINGS = {"tuple": "object, ...", "callable": "..., object", "pattern": "str", "match": "str"}
 _PLAIN_TYPES = ("str", "bytes", "int", "float")
 
 
@@ -239,8 +240,7 @@ def _no_value(at: Complaint, name: str) -> Iterator[Remedy]:
 
 
 def _bare_generic(at: Complaint, name: str) -> Iterator[Remedy]:
-    filled = {"dict": "object, object", "tuple": "object, ...", "Callable": "..., object", "Pattern": "str"}
-    inner = filled.get(head_of(ast.Name(name)), {"Mapping": filled["dict"], "Match": "str"}.get(name, "object"))
+    inner = "object, object" if re.search("(?i)(dict|mapping)$", name) else _FILLINGS.get(name.lower(), "object")
 
     def amend(present: ast.expr) -> ast.expr:
         return ast.parse(re.sub(rf"\b{name}\b(?!\[)", f"{name}[{inner}]", ast.unparse(present)), mode="eval").body

@@ -41,6 +41,7 @@ def singly(text, answer, path="a.py", **terms):
         ("from typing import List", "Any", "Any", "from typing import Any, List"),
         ("import datetime", "datetime", "datetime.datetime", ""),
         ("import time", "datetime.time", "datetime_module.time", "import datetime as datetime_module"),
+        ("uuid = dict", "uuid.UUID", "UUID", "from uuid import UUID"),
         ("Path = 3", "pathlib.Path", "pathlib.Path", "import pathlib"),
         ("def list():\n    pass", "list[int]", "builtins.list[int]", "import builtins"),
         ("class Node:\n    pass", '"Node" | None', "Node | None", ""),

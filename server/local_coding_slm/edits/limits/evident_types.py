@@ -20,6 +20,7 @@ _ALSO_FITS = {"bool": {"int", "float"}, "int": {"float"}}
 _SPECIAL_RESULTS = {"__str__": "str", "__repr__": "str", "__format__": "str", "__bytes__": "bytes", "__init__": "None"}
 _SPECIAL_RESULTS |= dict.fromkeys(("__len__", "__hash__", "__int__", "__index__"), "int")
 _SPECIAL_RESULTS |= dict.fromkeys(("__bool__", "__contains__", "__eq__", "__ne__"), "bool")
+_COMPARE_WITH_ANYTHING = ("__eq__", "__ne__")
 _CONVERSIONS = {"encode": "bytes", "decode": "str"}
 _YIELDING = ("Iterator", "Iterable", "Generator")
 
@@ -44,7 +45,7 @@ class Evidence:
             for slot in self._parameters
             if (kind := body.parameter_type(slot))
         }
-        types |= dict.fromkeys(body.positional[1:], "object") if name in ("__eq__", "__ne__") else {}
+        types |= dict.fromkeys(body.positional[1:], "object") if name in _COMPARE_WITH_ANYTHING else {}
         results = {self._type_of(value) if value else "None" for value in self._returned}
         is_optional, results = "None" in results or may_fall_through(self._function.body), results - {"None"}
         if name in _SPECIAL_RESULTS and not self._yields:
@@ -87,7 +88,8 @@ class Evidence:
         annotation = self._wide_enough(slot, annotation)
         if slot == RESULT:
             return self._fitted_result(annotation)
-        annotation = _having(annotation, self._body.attributes_of(slot), slot)
+        if self._function.name not in _COMPARE_WITH_ANYTHING:
+            annotation = _having(annotation, self._body.attributes_of(slot), slot)
         for kind in self._body.module.arguments_of(self._body, slot):
             annotation = _admitting(annotation, kind, f"a caller's `{slot}`")
         return _admitting(annotation, self._default_type(slot), f"the default of `{slot}`")

@@ -173,6 +173,9 @@ class Speller:
             meant = "Any" if re.fullmatch(r"[A-Z]\d?", name) else module.by_letters.get(name.lower())
             if meant and len(path) == 1:
                 return self._named([meant])
+        # The module may have something else of that name, as with a function `uuid` that returns a `uuid.UUID`.
+        is_namesake = len(path) > 1 and is_standard(name) and bound and not bound.origin and bound.what != "class"
+        member, bound = (None, None) if is_namesake else (member, bound)
         if member and member.what == "class":
             bound = member
         elif member and bound and not is_standard(bound.origin):
