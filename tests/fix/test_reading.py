@@ -12,7 +12,7 @@ from slm_console.fix.examples import Examples
 from slm_console.fix.questions import Questions
 from slm_console.fix.reading import fix_in
 from slm_console.fix.spots import spots_in
-from slm_console.running.reports.checkers.checker import Diagnostic
+from slm_console.running.reports.checkers.checker import Diagnostic, Edit
 
 FILE = '''\
 import os
@@ -256,3 +256,31 @@ def test_an_answer_may_hold_one_of_the_statements_that_were_asked_for():
     fix = fix_in(spot, Reply(f"```\n{handler} from None\n```"), "")
 
     assert revised(draft, [fix]).draft.text == text.replace("KeyError(a)", "KeyError(a) from None")
+
+
+@pytest.mark.parametrize(("pattern", "is_kept"), [("/[/]a$/", True), ("/a$/", False)])
+def test_a_literal_changes_only_as_the_checker_proposes(pattern, is_kept):
+    text = "function f(x) {\n  return /[\\/]a$/.test(x);\n}\n"
+    draft = Draft(Source("m.js", text, inline=False), text)
+    finding = Diagnostic("m.js", 2, "Needless escape.", unsafe_edits=(Edit((2, 12), (2, 13), ""),))
+    (spot,) = spots_in(draft, "f", [finding], 0)
+
+    fix = fix_in(spot, Reply(f"```\nreturn {pattern}.test(x);\n```"), "")
+
+    assert isinstance(fix, Finding) is not is_kept
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"), [("folder, 'a'", "Path(folder, 'a')"), ("'b', 'a'", "drops `folder`")]
+)
+def test_an_example_in_a_docstring_keeps_its_arguments(arguments, expected):
+    text = 'def one():\n    """As in:\n\n    show(os.path.join(folder, \'a\'))\n    """\n'
+    answer = text.replace("os.path.join(folder, 'a')", f"Path({arguments})")
+
+    assert expected in fixed(answer, "os.path", text, is_match=True)
+
+
+def test_adjacent_strings_move_with_their_statement():
+    text = 'def one():\n    if a:\n        raise E(\n            "a"\n            "b"\n        )\n'
+
+    assert fixed('raise E(\n    "a"\n    "b"\n) from None', "raise", text) == text.replace("  )\n", "  ) from None\n")

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from local_coding_slm.languages.annotations import RESULT, signatures_of
-from local_coding_slm.languages.document import Document
+from local_coding_slm.languages.document import Document, parsed
 from local_coding_slm.languages.imports import imported_names
 from local_coding_slm.languages.outline import Part
 from local_coding_slm.languages.statements import declared_variables
 from local_coding_slm.languages.table import PYTHON, SCRIPTS
+from slm_console.fix.offers import with_edits
 from slm_console.fix.slips import leftover, other_result
 from slm_console.fix.spots import Spot
 from slm_console.verify.silencing import new_evasion
@@ -33,6 +35,7 @@ def objections(spot: Spot, old: Document, new: Document, imports: Sequence[str],
         yield from filter(None, [leftover(old.text, new.text)])
     if not task and _is_only_inverted(old, new):
         yield "it turns a comparison into its opposite"
+    yield from _changes_beside_the_point(spot, old, new)
     if old.language in SCRIPTS:
         yield from _lost_declarations(spot, old, new)
     if old.language is PYTHON and not task:
@@ -57,6 +60,28 @@ def _unasked_changes(old: Document, new: Document) -> Iterator[str]:
     for part in new.definitions:
         if part.scope and part.kind == "function" and part.name not in known and mentions[part.short_name] == 1:
             yield f"it adds {part.name}, which nothing here calls, so no run would judge it"
+
+
+def _changes_beside_the_point(spot: Spot, old: Document, new: Document) -> Iterator[str]:
+    """In text, where tests seldom look."""
+    if all(finding.unsafe_edits for finding in spot.findings) and (added := _literals(new) - _literals(old)):
+        proposed = with_edits(spot.draft.text, [replace(each, edits=each.unsafe_edits) for each in spot.findings])[0]
+        if others := added - _literals(parsed(old.language, proposed)):
+            yield f"it writes `{min(others)[:60]}`, which neither the code nor the checker's fix has"
+    was, now = (Counter(_free_words(each)) for each in (old, new))
+    if any(finding.is_match for finding in spot.findings) and (lost := was - now):
+        yield f"it drops `{min(lost)}` from a docstring"
+
+
+def _literals(document: Document) -> set[str]:
+    strings = (token.text for token in document.tokens if token.role == "string")
+    return {re.sub(r"""['"\s]""", "", text) for text in strings}
+
+
+def _free_words(document: Document) -> list[str]:
+    """Those of its docstrings that are given as arguments. No run judges an example there."""
+    docstrings = (token.text for token in document.tokens if token.role == "docstring")
+    return [word for text in docstrings for word in re.findall(r"(?<![\w.])\w+(?=\s*[,)])", text)]
 
 
 def _is_only_inverted(old: Document, new: Document) -> bool:

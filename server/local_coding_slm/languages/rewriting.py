@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from local_coding_slm.languages.document import Document
+from local_coding_slm.languages.table import PYTHON
 
 
 class Swap(NamedTuple):
@@ -37,6 +38,9 @@ def reindented(document: Document, start: int, end: int, indent: str, *, present
 
 def lines_inside_strings(document: Document, start: int, end: int) -> set[int]:
     strings = [token for token in document.between(start, end) if token.role == "string" and "\n" in token.text]
+    if document.language is PYTHON:
+        # Adjacent strings are one token, and the breaks between them are layout.
+        strings = [token for token in strings if any(mark in token.text for mark in ('"""', "'''", "\\\n"))]
     return {
         line for each in strings for line in range(document.line_at(each.start) + 1, document.line_at(each.end) + 1)
     }
