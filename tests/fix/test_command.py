@@ -355,3 +355,20 @@ def test_a_parameter_that_took_many_kinds_of_thing_is_not_left_to_a_guess(projec
     run_fix(project, "--check", "mypy --strict a.py", "--run", "python -m pytest -q")
 
     assert "thing: Mapping[str, object] | Sequence[object] | int | str)" in (project / "a.py").read_text()
+
+
+@pytest.mark.long
+def test_a_result_that_the_tests_saw_may_be_named_and_a_last_return_spelt_out(project, ollama):
+    load = "import json\n\n\ndef load(text):\n    return json.loads(\n        text\n    )  # a count\n"
+    half = "\n\ndef half(number):\n    if number:\n        return number // 2\n"
+    unseen = "\n\ndef other(text):\n    return json.loads(text)\n"
+    test = "from a import *\n\n\ndef test_it():\n    assert (load('1'), half(0), half(4)) == (1, None, 2)\n"
+    write_project(project, {"a.py": load + half + unseen, "test_a.py": test})
+    ollama.default = "text: str\nreturn: int"
+
+    run_fix(project, "--check", "mypy --strict a.py", "--run", "python -m pytest -q", "--attempts", "1")
+
+    text = (project / "a.py").read_text()
+    assert "    result: int = json.loads(\n        text\n    )  # a count\n    return result\n" in text
+    assert "-> int | None:\n    if number:\n        return number // 2\n    return None\n" in text
+    assert text.endswith(unseen)

@@ -30,7 +30,9 @@ _MOST_MEMBERS, _LONGEST_TYPE, _MOST_KIN = 3, 70, 50
 _SEQUENCES = {"list", "tuple"}
 _AT_A_GLANCE = dict.fromkeys(_SEQUENCES, "Sequence[object]")
 _AT_A_GLANCE |= dict.fromkeys(("set", "frozenset"), "AbstractSet[object]")
-_WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset")} | {"dict": "dict[object, object]"}
+_WHEN_EMPTY = {name: f"{name}[object]" for name in ("list", "set", "frozenset", "collections.deque")} | {
+    "dict": "dict[object, object]"
+}
 
 
 def seen_types(check: Check, runner: Runner, drafts: Mapping[str, Draft]) -> SeenTypes:

@@ -40,7 +40,7 @@ class Place(NamedTuple):
 class Origin(NamedTuple):
     place: Place
     slot: str
-    """A parameter's name, `return`, or a variable of the function as `=name` or `=self.name`."""
+    """A parameter's name, `return`, or a place in the body, such as the variable `=name` or `=self.name`."""
     is_item: bool = False
     """Whether the expression is one of the things that the slot holds."""
     start: str = ""

@@ -17,20 +17,21 @@ from local_coding_slm.edits.limits.type_imports import import_swaps
 from local_coding_slm.edits.limits.unions import members_of, union_of
 from local_coding_slm.edits.parsing.unusable import Unusable
 from local_coding_slm.errors import SlmError
-from local_coding_slm.languages.annotations import RESULT, Signature, Slot
+from local_coding_slm.languages.annotations import RESULT, Signature
 from local_coding_slm.languages.document import parsed
 from local_coding_slm.languages.rewriting import swapped
 from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.workspace.root import Workspace
 from slm_console.reconcile.amending import PROBE, admits, with_common_bases
+from slm_console.reconcile.bodies import NAMED_RESULT, InBody
 from slm_console.reconcile.origins import Functions, Place
 from slm_console.reconcile.remedies import Complaint
 from slm_console.running.reports.checkers.checker import Diagnostic
 
 Types = dict[str, str]
 """By slot."""
-_MOST_AMENDING, _MOST_DROPPING = 8, 6
-_OF_THE_RESULT = "return-value"
+_MOST_AMENDING, _MOST_DROPPING = 8, 8
+_OF_THE_RESULT, _UNCHECKED = "return-value", "no-any-return"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Proposal:
     def body(self) -> Body:
         return self.file.body_of(self.signature)
 
-    def held_to_facts(self, slot: str, kind: ast.expr) -> str:
+    def held_to_facts(self, types: Types, slot: str, kind: ast.expr) -> str:
         """A checker sees no caller without types, so it may be content with less than is true."""
         body = self.body
         values = body.returned * (not body.yields) if slot == RESULT else filter(None, [body.defaults.get(slot)])
@@ -56,32 +57,20 @@ class Proposal:
             kind = union_of([*members_of(kind), ast.Constant(None)])
         if slot in self.seen and not admits(kind, expression(self.seen[slot])):
             raise Unusable(f"the tests show that `{slot}` can be {self.seen[slot]}")
-        self.written({slot: (text := ast.unparse(with_common_bases(kind, self.file.package)))})
+        self.written(types | {slot: (text := ast.unparse(with_common_bases(kind, self.file.package)))})
         return text
 
     def written(self, types: Types) -> Taken:
-        taken = Taken()
+        taken, body = Taken(), InBody(self.body, self.file.document, self.signature)
+        if sum(slot.startswith(NAMED_RESULT) for slot in types) > 1:
+            raise Unusable("only one of its results can be named")
         for slot, text in types.items():
-            spelt, imports = self.file.spelt(self.signature, expression(text), self.offer)
-            place = self.signature.slots.get(slot) or self._variable(slot.removeprefix("="))
-            taken.swaps.append(place.filled(spelt))
+            kind = types.get(RESULT, text) if slot.startswith(NAMED_RESULT) else text
+            spelt, imports = self.file.spelt(self.signature, expression(kind), self.offer)
+            own = self.signature.slots.get(slot)
+            taken.swaps += [own.filled(spelt)] if own else body.swaps(slot, spelt)
             taken.imports += imports
         return taken
-
-    def _variable(self, name: str) -> Slot:
-        """Python evaluates no annotation inside a function, so none there can make a field or fail."""
-        nodes, document = self.body.nodes, self.file.document
-        shared = {each for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for each in node.names}
-        stores = (each for each in nodes if isinstance(getattr(each, "ctx", None), ast.Store))
-        own = [each for each in stores if isinstance(each, ast.Name | ast.Attribute) and ast.unparse(each) == name]
-        first = min(own, key=lambda node: node.lineno, default=None)
-        if first and name not in shared and getattr(self.body.parents[first], "targets", None) == [first]:
-            start = document.line_start(self.signature.start)
-            for _ in range(first.lineno - document.line_at(start)):
-                start = document.text.index("\n", start) + 1
-            if found := re.compile(rf"[ \t]*{re.escape(name)}(?= *=)").match(document.text, start):
-                return Slot(found.end(), found.end(), form=": {}")
-        raise Unusable(f"`{name}` has no assignment that could take a type")
 
 
 @dataclass(frozen=True)
@@ -128,7 +117,9 @@ class Reconciling:
     def run(self) -> None:
         for runs in range(_MOST_AMENDING + _MOST_DROPPING):
             complaints = self._complaints() if self.types else []
-            if not ((runs < _MOST_AMENDING and self._amend(complaints)) or self._drop(complaints)):
+            # Each function that is dropped leaves its callers with a result that is unchecked.
+            open_to_amending = [each for each in complaints if runs < _MOST_AMENDING or each.finding.code == _UNCHECKED]
+            if not (self._amend(open_to_amending) or self._drop(complaints)):
                 break
         self._drop(())
 
@@ -206,7 +197,7 @@ class Reconciling:
                 ):
                     if (kind := amendment(expression(present))) is None:
                         continue
-                    remedy = place, slot, self._proposals[place].held_to_facts(slot, kind)
+                    remedy = place, slot, self._proposals[place].held_to_facts(self.types[place], slot, kind)
                     yield from {remedy} - self._tried
 
     def _drop(self, complaints: Sequence[Complaint]) -> bool:

@@ -25,6 +25,7 @@ from slm_console.reconcile.amending import (
     widened,
     without,
 )
+from slm_console.reconcile.bodies import LAST_RETURN, NAMED_RESULT, returns_of
 from slm_console.reconcile.origins import Functions, Origin, Place, Tracing
 from slm_console.running.reports.checkers.checker import Diagnostic
 
@@ -159,6 +160,17 @@ def _undeclared(at: Complaint, name: str, hint: str) -> Iterator[Remedy]:
         yield Origin(at.place, slot, start=at.seen.get(at.place, {}).get(slot, probe)), lambda kind: kind
 
 
+def _unchecked_result(at: Complaint) -> Iterator[Remedy]:
+    """Only where the tests saw the result, since the checker will take the type on trust."""
+    if at.place and at.body and RESULT in at.seen.get(at.place, ()) and (returned := at.node(ast.Return)):
+        yield Origin(at.place, f"{NAMED_RESULT}{returns_of(at.body).index(returned)}", start="None"), lambda kind: kind
+
+
+def _falls_through(at: Complaint) -> Iterator[Remedy]:
+    if at.place and "None" in at.seen.get(at.place, {}).get(RESULT, "").split(" | "):
+        yield Origin(at.place, LAST_RETURN, start="None"), lambda kind: kind
+
+
 def _default(at: Complaint, name: str, given: str) -> Iterator[Remedy]:
     return at.own(name, _by(widened, given))
 
@@ -266,7 +278,9 @@ _RULES: dict[str, Callable[..., Iterable[Remedy]]] = {
     r'^"[^"]+" not callable|^(?:Too many|Too few) arguments$|^Unexpected keyword argument "\w+"$': _called,
     rf"^Argument (\d+) of {_NAME} is incompatible with supertype {_TYPE}; .* type as {_TYPE}": _overridden_parameter,
     rf"^Return type {_TYPE} of {_NAME} incompatible with return type {_TYPE} in supertype {_TYPE}": _overridden_result,
-    rf'^Need type annotation for {_NAME} \(hint: "\w+: (.+) = ': _undeclared,
+    rf'^Need type annotation for {_NAME}(?: \(hint: "\w+: (.+) = )?': _undeclared,
+    "^Returning Any from function": _unchecked_result,
+    "^Missing return statement": _falls_through,
     rf"^No overload variant of {_NAME}": _overloaded,
     rf"^{_NAME}.* does not return a value": _no_value,
     rf"^Missing type \w+ for generic type {_NAME}": _bare_generic,

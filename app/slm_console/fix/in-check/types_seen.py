@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import re
 import sys
+from collections import OrderedDict, defaultdict, deque
 from contextlib import suppress
 from itertools import islice
 from os.path import realpath
@@ -14,6 +15,8 @@ from typing import Any
 _MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
 _STARRED, _GENERATOR, _ASYNC_GENERATOR = 0x0C, 0x20, 0x200
 _UNKNOWN = "object"
+_CONTAINERS: dict[type, str] = {kind: kind.__name__ for kind in (list, set, frozenset, tuple, dict)}
+_CONTAINERS.update({OrderedDict: "dict", defaultdict: "dict", deque: "collections.deque"})
 
 SOURCES: dict[str, str] = {}
 _NAMES: dict[str, str | None] = {}
@@ -29,16 +32,16 @@ def _described(value: Any, names: dict[str, Any], depth: int = 0) -> str:
         return "Callable[..., Any]"
     if kind in (re.Pattern, re.Match):
         return f"re.{kind.__name__}[{type(value.pattern if kind is re.Pattern else value.re.pattern).__name__}]"
-    if kind not in (list, set, frozenset, tuple, dict):
+    if kind not in _CONTAINERS:
         return "None" if value is None else _name_of(kind, names)
     if depth == _DEEPEST:
         return _UNKNOWN
-    sides = (value, value.values()) if kind is dict else (value,)
+    sides = (value, value.values()) if _CONTAINERS[kind] == "dict" else (value,)
     items = [[_described(each, names, depth + 1) for each in islice(side, _MOST_ITEMS)] for side in sides]
     if kind is tuple and len(value) <= _LONGEST_RECORD:
         return f"tuple[{', '.join(items[0]) or '()'}]"
     inner = ["{" + ", ".join(sorted(set(side))) + "}" for side in items if side] + ["..."] * (kind is tuple)
-    return f"{kind.__name__}[{', '.join(inner) or '()'}]"
+    return f"{_CONTAINERS[kind]}[{', '.join(inner) or '()'}]"
 
 
 def _name_of(kind: type, names: dict[str, Any]) -> str:
@@ -62,7 +65,7 @@ def _note(frame: Any, slot: str, value: Any) -> None:
 def _note_containers(variables: Any, names: dict[str, Any], line: int, prefix: str = "") -> None:
     """Line 0 stands for the whole module. A class's own are left out, since an annotation may make a field of one."""
     for name, value in list(variables.items()):
-        if type(value) in (list, set, dict) and value:
+        if type(value) in _CONTAINERS and value:
             _SEEN.add((_NAMES.get(names.get("__file__", "")), line, f"={prefix}{name}", _described(value, names)))
 
 
