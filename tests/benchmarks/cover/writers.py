@@ -94,7 +94,7 @@ def _keep(runner, project, run):
         log.write(run.output)
 
 
-def with_model(setting, project, script, variables, seconds):
+def with_model(setting, project, script, variables, seconds, *, needs_an_answer=True):
     """In bubblewrap with no network. The product's runner offers all the network or none, and these need the host."""
     began = time.monotonic()
     with (
@@ -109,7 +109,7 @@ def with_model(setting, project, script, variables, seconds):
         given = {"HOME": temp, "TMPDIR": temp, "LANG": "C.UTF-8", **variables(Path(temp))}
         with project.with_name("output.txt").open("w") as log, suppress(subprocess.TimeoutExpired):
             subprocess.run([*box, *relay], cwd=project, env=given, stdout=log, stderr=log, timeout=seconds, check=False)
-    if not meter.counts:
+    if needs_an_answer and not meter.counts:
         raise SystemExit(f"The model gave no answer, so there is nothing to score. See {log.name}.")
     for unfinished in project.glob("tests/tmp_test_*"):
         unfinished.unlink()

@@ -92,7 +92,8 @@ def with_old_batch(setting, project, work, findings, seconds):
     def variables(temp):
         return setting.for_product(f"http://127.0.0.1:{PORT}", temp / "home") | programs
 
-    return with_model(setting, project, script, variables, seconds)
+    # It may refuse a file as too large, or not finish writing one out in the time.
+    return with_model(setting, project, script, variables, seconds, needs_an_answer=False)
 
 
 def measure(given, work, column):
