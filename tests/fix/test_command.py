@@ -316,7 +316,7 @@ def test_containers_and_a_family_of_methods_get_the_types_that_the_tests_saw(pro
 
 
         class Shape:
-            def __init__(self, *sides):
+            def __init__(self, *sides, **more):
                 self.marks = []
 
             def fits(self, other):
@@ -333,7 +333,7 @@ def test_containers_and_a_family_of_methods_get_the_types_that_the_tests_saw(pro
             def fits(self, box):
                 return False
         """
-    test = "from a import *\n\n\ndef test_it():\n    one = Square(1, 2.5)\n    one.marks += ['x']\n"
+    test = "from a import *\n\n\ndef test_it():\n    one = Square(1, 2.5, depth=3)\n    one.marks += ['x']\n"
     test += "    assert one.fits(Circle()) and not Circle().fits(one)\n"
     write_project(project, {"a.py": dedent(source), "test_a.py": test})
 
@@ -342,7 +342,7 @@ def test_containers_and_a_family_of_methods_get_the_types_that_the_tests_saw(pro
     text = (project / "a.py").read_text()
     assert (status, ollama.chats) == (0, [])
     assert "SEEN: dict[str, list[int]] = {}" in text
-    assert "self.marks: list[str] = []" in text and "*sides: float" in text
+    assert "self.marks: list[str] = []" in text and "*sides: float, **more: object" in text
     assert text.count("Shape) -> bool:") == 2 and 'other: "Shape") -> bool:' in text
 
 

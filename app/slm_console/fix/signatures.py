@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -95,7 +95,17 @@ class Signatures:
 
     def _given(self, spot: Spot, unit: SignatureUnit) -> dict[str, str]:
         """What the tests saw is a fact. The package's precedents are only a first guess."""
-        return {**({} if spot.attempt else unit.given), **self._seen.get(_place_of(unit), {})}
+        return {**({} if spot.attempt else unit.given), **self._facts(unit)}
+
+    def _facts(self, unit: SignatureUnit) -> Mapping[str, str]:
+        """Each keyword that `**kwargs` gathers has a type of its own, so those that tests pass say nothing of others."""
+        seen = self._seen.get(_place_of(unit), {})
+        with suppress(Unusable):
+            if unit.file.document.language is PYTHON and (
+                keywords := unit.file.body_of(unit.signature).function.args.kwarg
+            ):
+                return {**seen, keywords.arg: "object"}
+        return seen
 
     def _judged(self, spot: Spot, unit: SignatureUnit, verdict: Verdict) -> Fix | Finding:
         if not isinstance(verdict, Candidate):
@@ -132,7 +142,7 @@ class Signatures:
             }
             proposal = replace(proposal, types={slot: ast.unparse(kind) for slot, kind in kinds.items()})
             proposal.written(proposal.types)
-            of_the_module, own = (self._seen.get(each, {}) for each in (Place(unit.path, "", 0), _place_of(unit)))
+            of_the_module, own = self._seen.get(Place(unit.path, "", 0), {}), self._facts(unit)
             fields = {slot: kind for slot, kind in of_the_module.items() if slot.startswith("=self.")}
             self._waiting[spot] = unit, replace(proposal, seen={**fields, **own})
 

@@ -152,4 +152,5 @@ _COUNTS: dict[Callable[[Document], int], str] = {
     lambda document: len(_BROAD_HANDLER.findall(_code(document))): "it catches every exception",
     unreachable_statements: "it leaves code that can never run",
     lambda document: _words(document).count("getattr"): "it hides a name from the checker with getattr",
+    lambda document: _words(document).count("hasattr"): "it skips code for want of a name, with hasattr",
 }

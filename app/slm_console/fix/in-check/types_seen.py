@@ -13,7 +13,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 _MOST_CALLS, _MOST_ITEMS, _DEEPEST, _LONGEST_RECORD = 2000, 12, 2, 4
-_STARRED, _GENERATOR, _ASYNC_GENERATOR = 0x0C, 0x20, 0x200
+_STARRED, _GENERATOR, _ASYNC_GENERATOR = 0x04, 0x20, 0x200
 _UNKNOWN = "object"
 _CONTAINERS: dict[type, str] = {kind: kind.__name__ for kind in (list, set, frozenset, tuple, dict)}
 _CONTAINERS.update({OrderedDict: "dict", defaultdict: "dict", deque: "collections.deque"})
@@ -88,11 +88,8 @@ def _arguments(code: Any, values: dict[str, Any]) -> list[tuple[str, Any]]:
     """A starred parameter has the type of each thing that it gathers."""
     count = code.co_argcount + code.co_kwonlyargcount
     given = [(slot, values.get(slot)) for slot in code.co_varnames[:count]]
-    for slot in code.co_varnames[count : count + bin(code.co_flags & _STARRED).count("1")]:
-        gathered = values.get(slot, ())
-        given += [
-            (slot, each) for each in islice(gathered.values() if type(gathered) is dict else gathered, _MOST_ITEMS)
-        ]
+    for slot in code.co_varnames[count : count + bool(code.co_flags & _STARRED)]:
+        given += [(slot, each) for each in islice(values.get(slot, ()), _MOST_ITEMS)]
     return given
 
 
