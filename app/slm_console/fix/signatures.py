@@ -98,7 +98,7 @@ class Signatures:
         return {**({} if spot.attempt else unit.given), **self._facts(unit)}
 
     def _facts(self, unit: SignatureUnit) -> Mapping[str, str]:
-        """Each keyword that `**kwargs` gathers has a type of its own, so those that tests pass say nothing of others."""
+        """Each keyword in `**kwargs` has a type of its own, so those that tests pass say nothing of others."""
         seen = self._seen.get(_place_of(unit), {})
         with suppress(Unusable):
             if unit.file.document.language is PYTHON and (
