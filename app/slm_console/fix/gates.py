@@ -68,8 +68,8 @@ def _changes_beside_the_point(spot: Spot, old: Document, new: Document) -> Itera
         proposed = with_edits(spot.draft.text, [replace(each, edits=each.unsafe_edits) for each in spot.findings])[0]
         if others := added - _literals(parsed(old.language, proposed)):
             yield f"it writes `{min(others)[:60]}`, which neither the code nor the checker's fix has"
-    was, now = (Counter(_free_words(each)) for each in (old, new))
-    if any(finding.is_match for finding in spot.findings) and (lost := was - now):
+    is_search = any(finding.is_match for finding in spot.findings)
+    if is_search and (lost := Counter(_free_words(old)) - Counter(_free_words(new))):
         yield f"it drops `{min(lost)}` from a docstring"
 
 

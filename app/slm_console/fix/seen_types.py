@@ -21,7 +21,7 @@ from slm_console.running.watching import Watch
 from slm_console.verify.trials import Check
 
 SeenTypes = Mapping[Place, Mapping[str, str]]
-"""The type of each slot that was seen, and of each container as `=name`. A module's place has no name."""
+"""The type of each slot that was seen, and of each container as `=name`."""
 _Kinds = Mapping[str, Set[str]]
 
 _TRACER = Path(__file__).with_name("in-check") / "types_seen.py"
@@ -76,7 +76,7 @@ class _Member:
 
 
 def _members_of(file: Annotated, noted: Mapping[tuple[str, int], _Kinds]) -> Iterator[_Member]:
-    yield _Member(Place(file.path, "", 0), file.package, (), (), noted.get((file.path, 0), {}))
+    yield _Member(Place.of_module(file.path), file.package, (), (), noted.get((file.path, 0), {}))
     for place, body in Functions(file).bodies.items():
         function, package = body.function, file.package
         is_inherited = body.owner and function.name not in ("__init__", "__new__")

@@ -142,7 +142,7 @@ class Signatures:
             }
             proposal = replace(proposal, types={slot: ast.unparse(kind) for slot, kind in kinds.items()})
             proposal.written(proposal.types)
-            of_the_module, own = self._seen.get(Place(unit.path, "", 0), {}), self._facts(unit)
+            of_the_module, own = self._seen.get(Place.of_module(unit.path), {}), self._facts(unit)
             fields = {slot: kind for slot, kind in of_the_module.items() if slot.startswith("=self.")}
             self._waiting[spot] = unit, replace(proposal, seen={**fields, **own})
 

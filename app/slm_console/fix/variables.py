@@ -25,7 +25,7 @@ def declared(spot: Spot, seen: SeenTypes, workspace: Workspace) -> Fix | None:
         return None
     file = Annotated(spot.path, document, workspace)
     function = Functions(file).at(finding.line)
-    holder = function if function and not found[2] else Place(spot.path, "", 0)
+    holder = function if function and not found[2] else Place.of_module(spot.path)
     with suppress(Unusable):
         if (kind := seen.get(holder, {}).get(f"={found[2] or ''}{found[3]}")) and "object" not in kind:
             text, imports = file.spelt_at(finding.line, expression(kind))

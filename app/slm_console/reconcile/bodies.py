@@ -5,7 +5,6 @@ import re
 
 from local_coding_slm.edits.limits.expression_types import Body
 from local_coding_slm.edits.parsing.unusable import Unusable
-from local_coding_slm.languages.annotations import Signature
 from local_coding_slm.languages.document import Document
 from local_coding_slm.languages.rewriting import Swap
 
@@ -20,8 +19,8 @@ def returns_of(body: Body) -> list[ast.Return]:
 
 
 class InBody:
-    def __init__(self, body: Body, document: Document, signature: Signature) -> None:
-        self._body, self._document, self._signature = body, document, signature
+    def __init__(self, body: Body, document: Document) -> None:
+        self._body, self._document = body, document
 
     def swaps(self, slot: str, annotation: str) -> list[Swap]:
         if slot == LAST_RETURN:
@@ -52,18 +51,12 @@ class InBody:
         return statement
 
     def _opening(self, statement: ast.stmt, pattern: str) -> re.Match[str]:
-        found = re.compile(rf"([ \t]*){pattern}").match(self._document.text, self._start_of(statement.lineno))
+        found = re.compile(rf"([ \t]*){pattern}").match(self._document.text, self._document.offset_of(statement.lineno))
         if found is None or len(found[1]) != statement.col_offset:
             raise Unusable("the statement shares its line")
         return found
 
     def _below(self, statement: ast.stmt, line: str) -> Swap:
-        end = self._document.text.find("\n", self._start_of(statement.end_lineno or statement.lineno))
+        end = self._document.text.find("\n", self._document.offset_of(statement.end_lineno or statement.lineno))
         end = len(self._document.text) if end < 0 else end
         return Swap(end, end, f"\n{line}")
-
-    def _start_of(self, line: int) -> int:
-        start = self._document.line_start(self._signature.start)
-        for _ in range(line - self._document.line_at(start)):
-            start = self._document.text.index("\n", start) + 1
-        return start

@@ -25,6 +25,10 @@ class Place(NamedTuple):
     def of(cls, path: str, signature: Signature) -> "Place":
         return cls(path, signature.name, signature.occurrence)
 
+    @classmethod
+    def of_module(cls, path: str) -> "Place":
+        return cls(path, "", 0)
+
     def __str__(self) -> str:
         return f"{self.path}::{self.name}"
 

@@ -61,7 +61,7 @@ class Proposal:
         return text
 
     def written(self, types: Types) -> Taken:
-        taken, body = Taken(), InBody(self.body, self.file.document, self.signature)
+        taken, body = Taken(), InBody(self.body, self.file.document)
         if sum(slot.startswith(NAMED_RESULT) for slot in types) > 1:
             raise Unusable("only one of its results can be named")
         for slot, text in types.items():

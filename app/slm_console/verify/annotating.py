@@ -13,8 +13,9 @@ from local_coding_slm.languages.table import PYTHON
 from local_coding_slm.patches.diffs import in_style_of
 from slm_console.reconcile.reconciling import Project, Proposal, Reconciling
 from slm_console.running.reports.checkers.checker import Diagnostic
-from slm_console.verify.checker_verdict import CheckerVerdict, likeness
-from slm_console.verify.trials import Step, Trials
+from slm_console.verify.checker_verdict import likeness
+from slm_console.verify.examination import Examiner
+from slm_console.verify.trials import Step
 from slm_console.verify.versions import Version, Versions
 
 
@@ -27,12 +28,12 @@ class Reconciled:
     """For each function, as `path::name`, what the checker said."""
 
 
-def reconciled(versions: Versions, trials: Trials) -> Reconciled:
-    check, verdict = trials.check, CheckerVerdict(trials)
+def reconciled(versions: Versions, examiner: Examiner) -> Reconciled:
+    trials, check, verdict = examiner.trials, examiner.trials.check, examiner.checker
     step = Step(check.command, tuple(versions) if check.is_per_file else ())
     texts = {path: plain(each.earlier) for path, each in versions.items() if each.earlier and path.endswith(".py")}
     texts = {path: text for path, text in texts.items() if _changes_only_signatures(text, versions[path])}
-    if not texts or (before := verdict.checked({}, step)).failure:
+    if not texts or (before := verdict.before(step)).failure:
         return Reconciled(versions)
 
     def with_texts(changed: Mapping[str, str]) -> Versions:

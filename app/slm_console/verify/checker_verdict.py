@@ -17,7 +17,7 @@ from slm_console.verify.versions import Flaw, Version, Versions
 
 class CheckerVerdict:
     def __init__(self, trials: Trials) -> None:
-        self._trials, self._before = trials, cache(lambda step: self.checked({}, step))
+        self._trials, self.before = trials, cache(lambda step: self.checked({}, step))
         commands = read_commands(trials.check.command)
         checkers = [checker for each in commands for checker in each.checkers]
         self._is_named = any(not each.is_search for each in checkers)
@@ -40,7 +40,7 @@ class CheckerVerdict:
         """For a check that fails with the patch and without it. None if its findings cannot tell."""
         if not self._tells_all or any(each.brings_tests for each in versions.values()):
             return None
-        if (before := self._before(step)).failure or not before.findings:
+        if (before := self.before(step)).failure or not before.findings:
             return None
         if (after := self.checked(versions, step)).failure:
             return None
@@ -61,7 +61,7 @@ class CheckerVerdict:
     def _faulted(self, step: Step) -> set[str]:
         """The files that had a finding before the patch."""
         may_have_any = self._is_named or not self._trials.of({}, step).run.passed
-        return {each.path for each in self._before(step).findings} if may_have_any else set()
+        return {each.path for each in self.before(step).findings} if may_have_any else set()
 
     def checked(self, versions: Versions, step: Step) -> Checked:
         trials, check = self._trials, self._trials.check

@@ -45,7 +45,7 @@ class Attempt:
 class Examiner:
     def __init__(self, trials: Trials, removed: Sequence[str]) -> None:
         self.trials, self._check, self._removed = trials, trials.check, removed
-        self._imports, self._checker = ImportCheck(trials), CheckerVerdict(trials)
+        self._imports, self.checker = ImportCheck(trials), CheckerVerdict(trials)
 
     def attempt(self, versions: Versions, newest: Collection[str] = ()) -> Attempt:
         """Tries again for as long as that shows a new test to drop. With {file}, `newest` are checked first."""
@@ -89,11 +89,11 @@ class Examiner:
         comparison = self._comparison(step, after, versions)
         tests = [version for version in due if version.brings_tests]
         has_past = bool(after.report.runners) and any(version.earlier is not None for version in due)
-        if silencers := list(self._checker.silencers(step, due, has_tests=bool(after.report.runners))):
+        if silencers := list(self.checker.silencers(step, due, has_tests=bool(after.report.runners))):
             return silencers
         if faults := comparison.faults(tests, has_past=has_past or not step.paths):
             is_untold = not after.report.runners and all(fault.earlier for fault in faults)
-            new = self._checker.new_findings(step, versions, seen.unshown) if is_untold else None
+            new = self.checker.new_findings(step, versions, seen.unshown) if is_untold else None
             seen.has_old_findings |= new == []
             return faults if new is None else new
         _note(seen, after, comparison)

@@ -42,7 +42,7 @@ class Judge:
         return live(sorting.good)
 
     def _with_agreeing_types(self, versions: Versions) -> Versions:
-        receipt, result = self._receipt, reconciled(versions, self._examiner.trials)
+        receipt, result = self._receipt, reconciled(versions, self._examiner)
         receipt.untyped = {name: safe_line(said, self._workspace.root) for name, said in result.dropped.items()}
         receipt.reasons |= dict.fromkeys(versions.keys() - result.versions.keys(), "no new signature in it passes.")
         if result.amended:

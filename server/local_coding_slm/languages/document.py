@@ -136,7 +136,10 @@ class Document:
         return self.line_at(part.start), self.line_at(part.end - 1)
 
     def line_start(self, offset: int) -> int:
-        return self._line_starts[self.line_at(offset) - 1]
+        return self.offset_of(self.line_at(offset))
+
+    def offset_of(self, line: int) -> int:
+        return self._line_starts[line - 1]
 
     def indent_at(self, offset: int) -> str:
         lead = self.text[self.line_start(offset) : offset + 1]

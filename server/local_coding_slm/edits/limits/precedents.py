@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from local_coding_slm.edits.limits.declarations import Typed
+from local_coding_slm.edits.limits.declarations import Package, Typed
 from local_coding_slm.edits.limits.expression_types import CONTAINERS, SCALARS, Body, attributes_of_builtin
 from local_coding_slm.edits.limits.python_types import Module
 from local_coding_slm.languages.annotations import RESULT
@@ -16,9 +16,14 @@ _MOST_CLASSES = 3
 
 class Precedents:
     def __init__(self, body: Body, module: Module) -> None:
-        self._body, self._package, self._names = body, (package := module.package), module.names
+        self._body, self._module, self._names = body, module, module.names
         self._own = Typed.of(body.function, is_method=bool(body.owner))
-        self._lineage = package.lineage(body.owner.name) if body.owner else []
+        self._lineage = self._package.lineage(body.owner.name) if body.owner else []
+
+    @property
+    def _package(self) -> Package:
+        """Its files are read at the first use, which a plain function's `inherited` never makes."""
+        return self._module.package
 
     def inherited(self) -> dict[str, str]:
         """A checker holds a method to the one that it overrides, though not a constructor."""
